@@ -1,0 +1,74 @@
+#include "cli/cli.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int cli_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("clpool: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    return CLI_ERROR;
+}
+
+int cli_bad_option(int option, char *const *argv)
+{
+    const char letter[] = {'-', (char)optopt, '\0'};
+    const char *const word = argv[optind - 1];
+    const char *const name =
+        optopt > 0 && optopt < 128 && strncmp(word, "--", 2) != 0 ? letter : word;
+    if (option == ':')
+        return cli_error("%s needs a value; see 'clpool %s --help'", name, argv[0]);
+    return cli_error("unknown option %s; see 'clpool %s --help'", name, argv[0]);
+}
+
+/* The length of the UTF-8 character that `text` begins with, as Jansson judges it; 0 if none. */
+static size_t character_bytes(const char *text)
+{
+    for (size_t bytes = 1; bytes <= 4 && text[bytes - 1]; bytes++) {
+        json_t *const valid = json_stringn(text, bytes);
+        if (valid) {
+            json_decref(valid);
+            return bytes;
+        }
+    }
+    return 0;
+}
+
+json_t *cli_json_text(const char *text)
+{
+    static const char replacement[3] = {'\xEF', '\xBF', '\xBD'};
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    char *const mended = malloc(strlen(text) * sizeof replacement + 1);
+    if (!mended)
+        return NULL;
+    size_t length = 0;
+    while (*text) {
+        const size_t bytes = character_bytes(text);
+        const size_t written = bytes ? bytes : sizeof replacement;
+        memcpy(mended + length, bytes ? text : replacement, written);
+        length += written;
+        text += bytes ? bytes : 1;
+    }
+    string = json_stringn(mended, length);
+    free(mended);
+    return string;
+}
+
+int cli_print_json(json_t *document)
+{
+    if (!document)
+        return cli_error("out of memory");
+    json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    putchar('\n');
+    json_decref(document);
+    return CLI_OK;
+}

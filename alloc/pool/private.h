@@ -1,0 +1,35 @@
+/* What the pool offers to the other parts of this project, and not to users. Any thread may call
+ * anything here. */
+#ifndef CLP_POOL_PRIVATE_H
+#define CLP_POOL_PRIVATE_H
+
+#include <clpool/pool.h>
+
+/* A device that hands out addresses with no memory behind them. Its pools run the same code as any
+ * other, take only NULL queues, and make no OpenCL call. Zero is the default for every member. */
+typedef struct clp_simulated_device {
+    cl_uint base_alignment_bits; /* as CL_DEVICE_MEM_BASE_ADDR_ALIGN; default 1024 */
+    uint64_t max_allocation;     /* default: 2^60 */
+    uint64_t memory;             /* chunks beyond this many bytes are refused; default: none is */
+} clp_simulated_device;
+
+clp_pool *clp_pool_create_simulated(const clp_simulated_device *devices, size_t count,
+                                    const clp_pool_config *config, cl_int *err);
+
+/* As clp_pool_create, but it never records, whatever CLPOOL_RECORD says. */
+clp_pool *clp_pool_create_unrecorded(cl_context context, const clp_pool_config *config,
+                                     cl_int *err);
+
+/* A whole driver allocation at the driver's default alignment, reused only for requests of the same
+ * size. The clp_svm_free calls take it back. */
+void *clp_svm_alloc_whole(clp_pool *pool, cl_command_queue queue, size_t size, cl_int *err);
+
+/* What a live SVM block was asked to hold, and an alignment that it has which is at least the one
+ * asked for. Fails as clp_svm_free does. */
+cl_int clp_svm_inspect(clp_pool *pool, const void *pointer, size_t *size, size_t *align);
+
+/* Makes a live SVM block hold `size` bytes where it lies, if it can. The block must be idle. Sets
+ * no message. */
+bool clp_svm_resize(clp_pool *pool, void *pointer, size_t size);
+
+#endif

@@ -1,0 +1,45 @@
+project('clpool', 'c',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized',
+                    'b_ndebug=if-release'])
+
+cc = meson.get_compiler('c')
+have_cpp = not meson.is_subproject() and add_languages('cpp', required: false, native: false)
+
+add_project_arguments('-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=300',
+  '-DCL_USE_DEPRECATED_OPENCL_1_2_APIS', language: 'c')
+
+# For all code but the tests.
+strict_args = cc.get_supported_arguments('-Wpedantic', '-Wconversion', '-Wsign-conversion',
+  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wcast-qual', '-Wwrite-strings',
+  '-Wformat=2', '-Wundef', '-Wvla')
+
+# As a subproject, only the library is built unless more is asked for.
+want = {}
+foreach name : ['tests', 'cli', 'libclang', 'jemalloc', 'layer', 'examples', 'bench']
+  want += {name: get_option(name).disable_auto_if(meson.is_subproject())}
+endforeach
+
+opencl = dependency('OpenCL')
+threads = dependency('threads')
+libm = cc.find_library('m', required: false)
+libdl = cc.find_library('dl', required: false)
+jansson = dependency('jansson', required: want['cli'])
+jemalloc = dependency('jemalloc', version: '>= 5.3', required: want['jemalloc'])
+criterion = dependency('criterion', required: want['tests'])
+
+public_include = include_directories('include')
+private_include = include_directories('alloc')
+fs = import('fs')
+
+subdir('alloc')
+if want['examples'].allowed()
+  subdir('examples')
+endif
+if want['bench'].allowed()
+  subdir('bench')
+endif
+if criterion.found()
+  subdir('tests')
+endif

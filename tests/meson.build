@@ -1,0 +1,31 @@
+test_support_dep = declare_dependency(
+  link_with: static_library('support', 'support/opencl.c', 'support/process.c',
+    dependencies: [criterion, clpool_private_dep]),
+  include_directories: include_directories('.'),
+  dependencies: [criterion, clpool_private_dep, libm])
+
+# Each folder adds entries to this list:
+#   name, program   what to run
+#   on              the implementations to run it on, as on.sh names them; default: it needs none
+#   args, env, depends, timeout   optional, as for meson's test()
+test_runs = []
+everywhere = ['pocl', 'rusticl', 'oclgrind']
+
+foreach part : ['device', 'range', 'layout', 'pack', 'access', 'program', 'pool', 'examples',
+                'cli', 'structs', 'custom', 'overhead', 'layer', 'bench', 'faults', 'fuzz', 'install']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
+
+on = find_program('on.sh')
+foreach run : test_runs
+  foreach implementation : run.get('on', ['host'])
+    test(run['name'], on,
+      args: [implementation, run['program'], run.get('args', [])],
+      env: run.get('env', {}),
+      depends: run.get('depends', []),
+      suite: implementation,
+      timeout: run.get('timeout', 600))
+  endforeach
+endforeach
