@@ -1,0 +1,118 @@
+#include "range/tlsf.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static clp_nodes nodes;
+static clp_bins bins, other_bins;
+static clp_node_id first;
+
+static void add_region(uint64_t size)
+{
+    cr_assert(clp_nodes_reserve(&nodes));
+    first = clp_tlsf_add_region(&nodes, 0, size, NULL);
+    clp_tlsf_release(&nodes, first, &bins);
+}
+
+static clp_node_id take(uint64_t size)
+{
+    if (!clp_nodes_reserve(&nodes))
+        cr_assert_fail();
+    return clp_tlsf_take(&nodes, clp_tlsf_find(&nodes, &bins, size, 1), size, 1);
+}
+
+static void destroy(void)
+{
+    clp_nodes_destroy(&nodes);
+}
+
+TestSuite(tlsf, .fini = destroy);
+
+/* Instead of a stopwatch: most of the holes are made unreadable, so that a scan would crash. */
+Test(tlsf, a_request_that_cannot_fit_fails_without_a_scan_of_100000_holes)
+{
+    enum { HOLES = 100000, HOLE = 1000, READABLE = 1000 };
+    static clp_node_id blocks[HOLES];
+    add_region((uint64_t)HOLES * (HOLE + 24) + 1);
+    take(1);
+    for (size_t i = 0; i < HOLES; i++) {
+        blocks[i] = take(HOLE);
+        take(24);
+    }
+    for (size_t i = 0; i < HOLES; i++)
+        clp_tlsf_release(&nodes, blocks[i], &bins);
+
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    const uintptr_t from = (uintptr_t)clp_align_up((uintptr_t)&nodes.at[READABLE], page);
+    const uintptr_t to =
+        (uintptr_t)clp_align_down((uintptr_t)&nodes.at[2 * HOLES - READABLE], page);
+    cr_assert_eq(mprotect((void *)from, to - from, PROT_NONE), 0);
+    const clp_node_id found = clp_tlsf_find(&nodes, &bins, 4096, 1) |
+                              clp_tlsf_find(&nodes, &bins, HOLE + 1, 1) | /* in their own bin */
+                              clp_tlsf_find(&nodes, &bins, 8, 1024) |     /* all are misaligned */
+                              clp_tlsf_find_exact(&nodes, &bins, HOLE - 1);
+    cr_assert_eq(mprotect((void *)from, to - from, PROT_READ | PROT_WRITE), 0);
+    cr_assert_eq(found, CLP_NO_NODE);
+    cr_assert_neq(clp_tlsf_find(&nodes, &bins, HOLE, 1), CLP_NO_NODE);
+}
+
+Test(tlsf, holes_merge_only_within_their_set_and_keep_the_latest_stamp)
+{
+    add_region(300);
+    const clp_node_id a = take(100), b = take(100);
+    nodes.at[a].stamp = 3;
+    nodes.at[b].stamp = 7;
+    clp_tlsf_release(&nodes, b, &other_bins);
+    const clp_node_id merged = clp_tlsf_release(&nodes, a, &other_bins);
+    cr_assert_eq(nodes.at[merged].size, 200);
+    cr_assert_eq(nodes.at[merged].stamp, 7);
+    cr_assert_eq(clp_tlsf_largest_hole(&nodes, &bins), 100);
+}
+
+Test(tlsf, a_block_grows_only_over_a_hole_that_is_large_enough)
+{
+    add_region(300);
+    const clp_node_id a = take(100), b = take(100);
+    cr_assert_not(clp_tlsf_resize(&nodes, a, 101, &bins));
+    cr_assert_not(clp_tlsf_resize(&nodes, b, 201, &bins));
+    cr_assert(clp_tlsf_resize(&nodes, b, 150, &bins));
+    cr_assert_eq(clp_tlsf_largest_hole(&nodes, &bins), 50);
+    cr_assert(clp_tlsf_resize(&nodes, b, 10, &bins));
+    cr_assert_eq(clp_tlsf_largest_hole(&nodes, &bins), 190);
+}
+
+static bool sound(void)
+{
+    uint64_t holes = 0;
+    return clp_tlsf_check_region(&nodes, first, 0, 300, &holes) == CLP_SUCCESS &&
+           clp_tlsf_check_bins(&nodes, &bins, &holes) == CLP_SUCCESS;
+}
+
+static void damage(void *member, const char *words)
+{
+    *(uint8_t *)member ^= 0x80;
+    cr_assert_not(sound(), "%s went unnoticed", words);
+    cr_assert_not_null(strstr(clp_last_error(), words), "%s", clp_last_error());
+    *(uint8_t *)member ^= 0x80;
+    cr_assert(sound());
+}
+
+Test(tlsf, the_check_names_each_kind_of_damage)
+{
+    add_region(300);
+    clp_node *const block = &nodes.at[take(100)], *const hole = &nodes.at[block->right];
+    damage(&block->right, "outside the store");
+    damage(&hole->left, "neighbours disagree");
+    damage(&hole->offset, "overlap");
+    damage(&hole->size, "ends early");
+    damage(&hole->prev, "torn");
+    damage(&hole->next, "torn");
+    damage(&hole->bins, "wrong bin");
+    damage(&bins.filled[0], "bitmap");
+    damage(&bins.summary, "bitmap");
+    block->bins = &bins;
+    cr_assert_not(sound());
+    cr_assert_not_null(strstr(clp_last_error(), "not merged"));
+}
