@@ -1,0 +1,17 @@
+libcsv = cc.find_library('csv', has_headers: 'csv.h', required: want['cli'])
+
+if libcsv.found()
+  # The trace reader by itself (trace.h), for tests and fuzzing. It also needs base/error.c.
+  trace_reader_sources = files('reader.c', 'text.c', 'trace.c')
+  trace_reader_deps = [libcsv]
+
+  cli_sources += trace_reader_sources + files('advice.c', 'command.c', 'library.c', 'map.c',
+    'models.c', 'page.c', 'print.c', 'progress.c', 'replay.c', 'schedule.c', 'workload.c')
+  cli_deps += trace_reader_deps + [libm]
+  cli_args += '-DCLI_HAVE_OVERHEAD'
+  if fs.exists('../../pool/meson.build')
+    cli_args += '-DCLI_HAVE_POOL'
+  endif
+else
+  message('libcsv was not found, so there will be no `clpool overhead`')
+endif

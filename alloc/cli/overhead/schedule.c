@@ -1,0 +1,99 @@
+#include "cli/overhead/schedule.h"
+
+#include <stdlib.h>
+
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+
+typedef struct event {
+    uint64_t time;
+    uint32_t block;
+} event;
+
+/* A stable radix sort by time. It may swap the two arrays. */
+static void sort_events(event **events, event **spare, size_t count)
+{
+    uint64_t varying = 0;
+    bool sorted = true;
+    for (size_t i = 1; i < count; i++) {
+        varying |= (*events)[i].time ^ (*events)[0].time;
+        sorted &= (*events)[i - 1].time <= (*events)[i].time;
+    }
+    for (uint32_t shift = 0; !sorted && shift < 64; shift += DIGIT_BITS) {
+        if ((varying >> shift) % DIGITS == 0)
+            continue;
+        event *const from = *events, *const to = *spare;
+        size_t next[DIGITS + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            next[(from[i].time >> shift) % DIGITS + 1]++;
+        for (size_t digit = 1; digit < DIGITS; digit++)
+            next[digit] += next[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[next[(from[i].time >> shift) % DIGITS]++] = from[i];
+        *events = to;
+        *spare = from;
+    }
+}
+
+static void add_step(schedule *plan, const trace_block *block, uint32_t slot, bool is_free)
+{
+    plan->steps[plan->count++] = (step){.size = block->size,
+                                        .slot = slot,
+                                        .alignment_bits = (uint8_t)clp_lowest_bit(block->alignment),
+                                        .is_free = is_free};
+}
+
+/* `scratch` has room for two numbers a block. */
+static void merge_events(schedule *plan, const trace *workload, const event *starts,
+                         const event *ends, uint32_t *scratch)
+{
+    uint32_t *const slot_of = scratch, *const unused = scratch + workload->count;
+    size_t unused_count = 0;
+    uint64_t live = 0;
+    for (size_t i = 0; i < workload->count; i++) {
+        /* This block's own end is later than its start, so `ends` cannot run out. */
+        for (; ends->time <= starts[i].time; ends++) {
+            const trace_block *const block = &workload->blocks[ends->block];
+            unused[unused_count++] = slot_of[ends->block];
+            add_step(plan, block, slot_of[ends->block], true);
+            live -= block->size;
+        }
+        const uint32_t index = plan->blocks[i] = starts[i].block;
+        slot_of[index] = unused_count ? unused[--unused_count] : plan->slots++;
+        add_step(plan, &workload->blocks[index], slot_of[index], false);
+        live += workload->blocks[index].size;
+        plan->peak_live = clp_max(plan->peak_live, live);
+    }
+}
+
+bool schedule_make(schedule *plan, const trace *workload)
+{
+    const size_t count = workload->count;
+    *plan = (schedule){.allocations = count};
+    if (count == 0)
+        return true;
+    plan->steps = calloc(2 * count, sizeof *plan->steps);
+    plan->blocks = calloc(count, sizeof *plan->blocks);
+    event *starts = calloc(count, sizeof *starts), *ends = calloc(count, sizeof *ends),
+          *spare = calloc(count, sizeof *spare);
+    const bool allocated = plan->steps && plan->blocks && starts && ends && spare;
+    if (allocated) {
+        for (uint32_t i = 0; i < count; i++) {
+            starts[i] = (event){workload->blocks[i].lower, i};
+            ends[i] = (event){workload->blocks[i].upper, i};
+        }
+        sort_events(&starts, &spare, count);
+        sort_events(&ends, &spare, count);
+        merge_events(plan, workload, starts, ends, (uint32_t *)spare);
+    }
+    free(starts);
+    free(ends);
+    free(spare);
+    return allocated || clp_fail(false, "out of memory for %zu allocations", count);
+}
+
+void schedule_free(schedule *plan)
+{
+    free(plan->steps);
+    free(plan->blocks);
+    *plan = (schedule){0};
+}

@@ -1,0 +1,59 @@
+/* One workload's results for each allocator and alignment, and the ways to present them. */
+#ifndef CLP_CLI_OVERHEAD_STUDY_H
+#define CLP_CLI_OVERHEAD_STUDY_H
+
+#include "cli/overhead/replay.h"
+
+#include <stdio.h>
+
+/* A device gives its base alignment in 32 bits' worth of bits. */
+enum { STUDY_ALIGNMENT_BITS = 28, STUDY_MAX_ALLOCATORS = 6 };
+
+typedef struct study {
+    const char *name; /* from the user: any bytes */
+    trace workload;
+    schedule plan;
+    uint64_t strictest; /* the largest alignment that a block of the trace asks for */
+    size_t alignment_count, allocator_count;
+    uint64_t alignments[STUDY_ALIGNMENT_BITS + 1]; /* rising */
+    const allocator *allocators[STUDY_MAX_ALLOCATORS];
+    replay_result results[STUDY_ALIGNMENT_BITS + 1][STUDY_MAX_ALLOCATORS];
+    char advice[400];
+} study;
+
+/* Peak reserved over peak live bytes; 1 for an empty workload. */
+static inline double study_ratio(const study *all, const replay_result *result)
+{
+    return all->plan.peak_live ? (double)result->peak_reserved / (double)all->plan.peak_live : 1;
+}
+
+/* Text that lasts for the expression it is made in. */
+typedef struct short_text {
+    char text[32];
+} short_text;
+
+short_text format_bytes(uint64_t bytes);              /* "1.41 GiB" */
+short_text format_count(uint64_t count);              /* "18,692" */
+short_text format_ratio(double ratio);                /* four digits or more */
+short_text format_label(const allocator *way);        /* "bins (model)" */
+short_text format_calls(const replay_result *result); /* "-" where a model has no driver */
+
+/* Which of the alignments the advice and the map speak of: a GPU's 512, or the nearest below. */
+size_t study_focus(const study *all);
+
+/* Writes one sentence to `advice`. */
+void study_advise(study *all);
+
+/* These print to standard output. */
+void study_print_table(const study *all);
+void study_print_csv(const study *all);
+int study_print_json(const study *all);
+
+/* These return false with the cause in clp_last_error(). A map is an SVG element of the page. */
+bool study_write_page(const study *all, const char *path);
+bool study_write_map(const study *all, uint64_t alignment, FILE *page);
+
+/* Writes any bytes as HTML text. */
+void html_text(FILE *page, const char *text);
+
+#endif

@@ -1,0 +1,261 @@
+#include "cli/overhead/text.h"
+
+#include "base/arith.h"
+#include "base/error.h"
+
+#include <ctype.h>
+#include <iconv.h>
+#include <stdlib.h>
+#include <string.h>
+
+static size_t length_of(text_span text)
+{
+    return (size_t)(text.end - text.begin);
+}
+
+static bool starts_with(text_span text, const char *prefix, size_t length)
+{
+    return length_of(text) >= length && memcmp(text.begin, prefix, length) == 0;
+}
+
+static bool skip(text_span *text, const char *prefix)
+{
+    const bool found = starts_with(*text, prefix, strlen(prefix));
+    if (found)
+        text->begin += strlen(prefix);
+    return found;
+}
+
+/* ---- Encodings ------------------------------------------------------------------------------ */
+
+/* The iconv name of a wide encoding, from its mark or the zero halves of ASCII; else NULL. */
+static const char *wide_encoding(text_span text)
+{
+    if (starts_with(text, "\xFF\xFE\0\0", 4))
+        return "UTF-32LE";
+    if (starts_with(text, "\0\0\xFE\xFF", 4))
+        return "UTF-32BE";
+    if (starts_with(text, "\xFF\xFE", 2))
+        return "UTF-16LE";
+    if (starts_with(text, "\xFE\xFF", 2))
+        return "UTF-16BE";
+    const char *const c = text.begin;
+    if (length_of(text) >= 4 && !c[0] == !c[2] && !c[1] == !c[3] && !c[0] != !c[1])
+        return c[0] ? "UTF-16LE" : "UTF-16BE";
+    return NULL;
+}
+
+static bool convert(const char *encoding, text_span *text, char **copy)
+{
+    /* iconv does not write to its input, though it asks for the right to. */
+    char *in = (char *)(uintptr_t)text->begin;
+    size_t left = length_of(*text), room = left + left / 2;
+    text->end = text->begin;
+    char *out = *copy = malloc(room);
+    if (!out)
+        return clp_fail(false, "out of memory for the trace");
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if (converter == (iconv_t)-1)
+        return clp_fail(false, "this system cannot read %s; save the file as UTF-8", encoding);
+    iconv(converter, &in, &left, &out, &room);
+    iconv_close(converter);
+    *text = (text_span){*copy, out};
+    return left == 0 || clp_fail(false, "the %s text is damaged or cut short", encoding);
+}
+
+bool text_decode(const void *bytes, size_t size, text_span *text, char **copy)
+{
+    const char *const begin = size ? bytes : "";
+    *text = (text_span){begin, begin + size};
+    *copy = NULL;
+    if (starts_with(*text, "PK\3\4", 4) || starts_with(*text, "\x1F\x8B", 2)) {
+        text->end = begin;
+        return clp_fail(false, "this is a workbook or a compressed file; save or unpack it as CSV");
+    }
+    const char *const encoding = wide_encoding(*text);
+    if (encoding && !convert(encoding, text, copy))
+        return false;
+    while (skip(text, "\xEF\xBB\xBF"))
+        continue;
+    if (text->begin < text->end && text->end[-1] == '\x1A') /* the end-of-file mark of DOS */
+        text->end--;
+    const char *const nul = memchr(text->begin, '\0', length_of(*text));
+    if (nul)
+        text->end = nul;
+    return !nul || clp_fail(false, "a NUL byte: this is not a text file, or it is damaged");
+}
+
+/* ---- Lines and blanks ----------------------------------------------------------------------- */
+
+text_span text_take_line(text_span *text)
+{
+    const char *const begin = text->begin, *end = begin;
+    while (end < text->end && *end != '\n' && *end != '\r')
+        end++;
+    text->begin = end;
+    skip(text, "\r");
+    skip(text, "\n");
+    return (text_span){begin, text->begin};
+}
+
+/* The length of the blank that `text` begins with, or 0. */
+static size_t leading_blank(text_span text)
+{
+    if (text.begin == text.end || (*text.begin > ' ' && *text.begin <= '~'))
+        return 0;
+    if (isspace((unsigned char)*text.begin) || *text.begin == '\xA0') /* the latter in Latin-1 */
+        return 1;
+    if (starts_with(text, "\xC2\xA0", 2))
+        return 2;
+    return starts_with(text, "\xE2\x80\xAF", 3) || starts_with(text, "\xE2\x80\x8B", 3) ? 3 : 0;
+}
+
+text_span text_trim(text_span text)
+{
+    for (size_t blank; (blank = leading_blank(text)) != 0;)
+        text.begin += blank;
+    const char *end = text.begin;
+    for (text_span rest = text; rest.begin < rest.end;) {
+        const size_t blank = leading_blank(rest);
+        if (blank) {
+            rest.begin += blank;
+            continue;
+        }
+        /* Take a whole UTF-8 character, since its last byte may look like a Latin-1 blank. */
+        const bool wide = (unsigned char)*rest.begin++ >= 0xC0;
+        while (wide && rest.begin < rest.end && (*rest.begin & 0xC0) == 0x80)
+            rest.begin++;
+        end = rest.begin;
+    }
+    return (text_span){text.begin, end};
+}
+
+int text_excerpt(text_span text)
+{
+    size_t length = 0;
+    while (length < clp_min(length_of(text), 60) && !iscntrl((unsigned char)text.begin[length]))
+        length++;
+    return (int)length;
+}
+
+/* ---- Numbers -------------------------------------------------------------------------------- */
+
+typedef struct number_reader {
+    text_span rest;
+    uint64_t value;
+    bool overflow;
+} number_reader;
+
+/* Appends digits to the value, and returns how many there were. */
+static size_t read_digits(number_reader *number, uint64_t base)
+{
+    const char *const begin = number->rest.begin;
+    for (; number->rest.begin < number->rest.end; number->rest.begin++) {
+        const int c = *number->rest.begin, letter = c | 0x20;
+        uint64_t digit = 0;
+        if (c >= '0' && c <= '9')
+            digit = (uint64_t)(c - '0');
+        else if (base == 16 && letter >= 'a' && letter <= 'f')
+            digit = (uint64_t)(letter - 'a') + 10;
+        else
+            break;
+        number->overflow |= !clp_checked_mul(number->value, base, &number->value) ||
+                            !clp_checked_add(number->value, digit, &number->value);
+    }
+    return (size_t)(number->rest.begin - begin);
+}
+
+/* Reads groups of three digits that all follow the same separator, and returns how many. */
+static size_t read_groups(number_reader *number)
+{
+    const char *const separator = number->rest.begin;
+    size_t width = leading_blank(number->rest), groups = 0;
+    if (!width && length_of(number->rest) && strchr(",.'_", *separator))
+        width = 1;
+    while (width && starts_with(number->rest, separator, width)) {
+        number_reader next = *number;
+        next.rest.begin += width;
+        if (read_digits(&next, 10) != 3)
+            break;
+        *number = next;
+        groups++;
+    }
+    return groups;
+}
+
+/* These two return what is wrong, or NULL. */
+static const char *read_decimal(number_reader *number)
+{
+    const size_t digits = read_digits(number, 10);
+    if (digits == 0)
+        return "is not a number";
+    if (number->rest.begin == number->rest.end)
+        return NULL;
+    const char separator = *number->rest.begin;
+    const size_t groups = digits <= 3 && number->value ? read_groups(number) : 0;
+    const bool could_be_fraction = groups == 1 && (separator == ',' || separator == '.');
+
+    number_reader fraction = {.rest = number->rest};
+    const bool has_fraction = !(groups && starts_with(number->rest, &separator, 1)) &&
+                              (skip(&fraction.rest, ".") || skip(&fraction.rest, ",")) &&
+                              read_digits(&fraction, 10);
+    if (has_fraction)
+        number->rest = fraction.rest;
+    if (skip(&number->rest, "e") || skip(&number->rest, "E"))
+        return "has an exponent, so digits may have been lost; write it in full";
+    if (could_be_fraction && !has_fraction)
+        return "is ambiguous: thousands or a fraction? Write it with digits alone";
+    return fraction.value || fraction.overflow ? "is not a whole number" : NULL;
+}
+
+static const char *read_unit(number_reader *number)
+{
+    static const char prefixes[] = "kmgt";
+    const text_span unit = text_trim(number->rest);
+    const char *const prefix = strchr(prefixes, tolower((unsigned char)*unit.begin));
+    const size_t length = length_of(unit);
+    if (length == 1 && *unit.begin == 'B')
+        return NULL;
+    if (prefix && length == 2 && tolower((unsigned char)unit.begin[1]) == 'b')
+        return "is ambiguous: powers of 1000 or of 1024? Write bytes, or KiB, MiB, GiB or TiB";
+    if (!prefix || !(length == 1 || (length == 3 && !strncasecmp(unit.begin + 1, "ib", 2))))
+        return "is not a number";
+    const uint64_t scale = CLP_KIB << (10 * (prefix - prefixes));
+    number->overflow |= !clp_checked_mul(number->value, scale, &number->value);
+    return NULL;
+}
+
+static bool to_number(text_span text, const char *what, bool has_unit, uint64_t *value)
+{
+    text = text_trim(text);
+    if (text.begin == text.end)
+        return clp_fail(false, "%s is empty", what);
+    number_reader number = {.rest = text};
+    const bool negative = skip(&number.rest, "-") || skip(&number.rest, "\xE2\x88\x92");
+    if (!negative)
+        skip(&number.rest, "+");
+
+    const char *fault = NULL;
+    if (skip(&number.rest, "0x") || skip(&number.rest, "0X"))
+        fault = read_digits(&number, 16) ? NULL : "is not a number";
+    else
+        fault = read_decimal(&number);
+    if (!fault && number.rest.begin < number.rest.end)
+        fault = has_unit ? read_unit(&number) : "is not a number";
+    if (!fault && negative)
+        fault = "is negative";
+    if (!fault && number.overflow)
+        fault = "is too large: it overflows 64 bits";
+    *value = number.value;
+    return !fault || clp_fail(false, "%s '%.*s' %s", what, text_excerpt(text), text.begin, fault);
+}
+
+bool text_to_number(text_span text, const char *what, uint64_t *number)
+{
+    return to_number(text, what, false, number);
+}
+
+bool text_to_bytes(text_span text, const char *what, uint64_t *bytes)
+{
+    return to_number(text, what, true, bytes);
+}

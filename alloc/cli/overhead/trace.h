@@ -1,0 +1,46 @@
+/* A workload as a list of blocks and their lifetimes, and the reader of trace files. Nothing here
+ * prints or touches a file: a call that fails returns false, with the cause in clp_last_error(). */
+#ifndef CLP_CLI_OVERHEAD_TRACE_H
+#define CLP_CLI_OVERHEAD_TRACE_H
+
+#include "base/arith.h"
+#include "base/error.h"
+
+#define TRACE_MAX_FILE_BYTES (2 * CLP_GIB)
+#define TRACE_FILE_TOO_LARGE "the file is too large: the limit is 2 GiB"
+#define TRACE_MAX_ROWS UINT64_C(50000000)
+#define TRACE_MAX_SIZE (UINT64_C(1) << 48)
+#define TRACE_MAX_ALIGNMENT CLP_GIB
+/* Of all sizes and alignments together, so that no sum in a replay can overflow. */
+#define TRACE_MAX_TOTAL (UINT64_C(1) << 60)
+
+typedef struct trace_block {
+    uint64_t lower, upper; /* it lives from `lower` up to, not including, `upper` */
+    uint64_t size;
+    uint32_t alignment; /* a power of two */
+    uint32_t name;      /* for trace_name */
+} trace_block;
+
+/* All zero is an empty trace. */
+typedef struct trace {
+    trace_block *blocks; /* in the order they were added; each has a size and a lifetime */
+    size_t count, capacity;
+    size_t skipped; /* how many had none */
+    uint64_t total;
+    char *names;
+    size_t name_bytes, name_capacity;
+} trace;
+
+/* Reads a whole trace file into an empty trace, which stays empty on failure. A message begins
+ * with "FILE:LINE: ", or with "FILE: " if no one line is at fault. */
+bool trace_parse(trace *workload, const char *file, const void *bytes, size_t size);
+
+/* Adds a block, unless it breaks a limit above. The name may be empty, and long ones are cut. */
+bool trace_add(trace *workload, trace_block block, const char *name);
+
+/* The block's `id`: any bytes, in no certain encoding. */
+const char *trace_name(const trace *workload, const trace_block *block);
+
+void trace_free(trace *workload);
+
+#endif
