@@ -34,7 +34,8 @@ static box nth_box(const map *view, size_t n, int layer)
 {
     const trace_block *const block = nth_block(view, n);
     const uint64_t offset = view->offsets[n], end = offset + block->size;
-    const uint64_t padded = clp_min(clp_align_up(end, view->alignment), view->top);
+    const uint64_t align = clp_max(view->alignment, block->alignment);
+    const uint64_t padded = clp_min(clp_align_up(end, align), view->top);
     const double duration = (double)(view->end - view->begin), height = (double)view->top;
     return (box){(double)(block->lower - view->begin) / duration,
                  (double)(block->upper - view->begin) / duration,
@@ -111,10 +112,14 @@ static void encode_bmp(coverage *layers, uint8_t *at)
             at[i] = (uint8_t)(255 - clp_min((uint64_t)dark / (SHADES - 1), 255));
         }
     }
-    for (size_t row = 0; row < ROWS; row++)
-        for (size_t column = 0; column < COLUMNS; column++)
-            *at++ = (uint8_t)(shade(layers[LIVE][row][column]) * SHADES +
-                              shade(layers[PADDING][row][column]));
+    for (size_t row = 0; row < ROWS; row++) {
+        for (size_t column = 0; column < COLUMNS; column++) {
+            /* A block of lesser alignment may lie in another's padding. */
+            const double live = layers[LIVE][row][column];
+            const double padding = fmin(layers[PADDING][row][column], 1 - live);
+            *at++ = (uint8_t)(shade(live) * SHADES + shade(padding));
+        }
+    }
 }
 
 static bool write_bitmap(const map *view, FILE *page)

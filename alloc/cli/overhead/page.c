@@ -60,11 +60,11 @@ static double chart_y(double ratio, double top)
     return TOP + HEIGHT * (1 - log(ratio) / log(top));
 }
 
-/* Draws the scale, and returns its top. Ticks are round steps up to 2, and powers of two beyond. */
+/* Draws the scale, and returns its top. Ticks are round steps up to 4, and powers of two beyond. */
 static double write_scale(FILE *page, double most)
 {
-    const double stride = most <= 1.05 ? 0.01 : most <= 1.3 ? 0.05 : 0.2;
-    const double factor = most <= 2 ? 1 : exp2(ceil(log2(most) / 8));
+    const double stride = most <= 1.05 ? 0.01 : most <= 1.3 ? 0.05 : most <= 2 ? 0.2 : 0.5;
+    const double factor = most <= 4 ? 1 : exp2(ceil(log2(most) / 8));
     const int ticks =
         (int)fmax(1, ceil(factor > 1 ? log(most) / log(factor) : (most - 1) / stride));
     const double top = factor > 1 ? pow(factor, ticks) : 1 + stride * ticks;

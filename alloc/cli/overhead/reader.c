@@ -31,6 +31,7 @@ typedef struct reader {
     header columns;
     size_t line; /* where the present row begins; 0 for a fault of the whole file */
     size_t rows;
+    uint64_t size_sum, upper_sum;
     bool failed;
     struct row {
         trace_block block;
@@ -210,6 +211,14 @@ static void on_cell(void *bytes, size_t size, void *user)
         row->bad = !read_cell(row, in->columns.place, cell);
 }
 
+/* A spreadsheet's last row often holds the sums of the columns, which would pass for a block. */
+static bool is_total(const reader *in, const struct row *row)
+{
+    return in->workload->count > 1 && row->block.size == in->size_sum &&
+           row->block.upper == in->upper_sum &&
+           (!row->name[0] || strcasestr(row->name, "total") || strcasestr(row->name, "sum"));
+}
+
 static bool add_row(reader *in)
 {
     struct row *const row = &in->row;
@@ -222,7 +231,13 @@ static bool add_row(reader *in)
                             column_names[needed], row->cells, in->columns.width);
     if (!in->columns.place[ALIGNMENT])
         row->block.alignment = 1;
-    return !row->bad && trace_add(in->workload, row->block, row->name);
+    if (row->bad)
+        return false;
+    if (is_total(in, row))
+        return clp_fail(false, "this looks like a row of totals; delete it, or give it another id");
+    in->size_sum += row->block.size;
+    in->upper_sum += row->block.upper;
+    return trace_add(in->workload, row->block, row->name);
 }
 
 static void on_row(int terminator, void *user)

@@ -183,7 +183,39 @@ static size_t read_groups(number_reader *number)
     return groups;
 }
 
-/* These two return what is wrong, or NULL. */
+/* Takes a decimal point or comma, and returns the digits behind it, if there are any. */
+static text_span take_fraction(text_span *text)
+{
+    number_reader fraction = {.rest = *text};
+    if (!(skip(&fraction.rest, ".") || skip(&fraction.rest, ",")) || !read_digits(&fraction, 10))
+        return (text_span){text->begin, text->begin};
+    const text_span digits = {text->begin + 1, fraction.rest.begin};
+    *text = fraction.rest;
+    return digits;
+}
+
+/* These three return what is wrong, or NULL. */
+
+/* Moves digits from the fraction into the value. 1.28E+02 is exact, and 1e6 is meant to be, but
+ * 1.93E+07 is what a spreadsheet makes of a number that is too long for its cell. */
+static const char *read_exponent(number_reader *number, text_span *fraction)
+{
+    skip(&number->rest, "+");
+    number_reader exponent = {.rest = number->rest};
+    if (!read_digits(&exponent, 10) || exponent.overflow)
+        return "is not a whole number";
+    const size_t moved = (size_t)clp_min(exponent.value, length_of(*fraction));
+    if (moved > 0 && moved < exponent.value)
+        return "may have lost digits to its exponent; write it in full";
+    number->rest = (text_span){fraction->begin, fraction->begin + moved};
+    read_digits(number, 10);
+    fraction->begin += moved;
+    for (uint64_t i = moved; i < exponent.value && number->value && !number->overflow; i++)
+        number->overflow = !clp_checked_mul(number->value, 10, &number->value);
+    number->rest = exponent.rest;
+    return NULL;
+}
+
 static const char *read_decimal(number_reader *number)
 {
     const size_t digits = read_digits(number, 10);
@@ -191,21 +223,27 @@ static const char *read_decimal(number_reader *number)
         return "is not a number";
     if (number->rest.begin == number->rest.end)
         return NULL;
+    const number_reader ungrouped = *number;
     const char separator = *number->rest.begin;
     const size_t groups = digits <= 3 && number->value ? read_groups(number) : 0;
-    const bool could_be_fraction = groups == 1 && (separator == ',' || separator == '.');
-
-    number_reader fraction = {.rest = number->rest};
-    const bool has_fraction = !(groups && starts_with(number->rest, &separator, 1)) &&
-                              (skip(&fraction.rest, ".") || skip(&fraction.rest, ",")) &&
-                              read_digits(&fraction, 10);
-    if (has_fraction)
-        number->rest = fraction.rest;
-    if (skip(&number->rest, "e") || skip(&number->rest, "E"))
-        return "has an exponent, so digits may have been lost; write it in full";
-    if (could_be_fraction && !has_fraction)
+    if (groups && starts_with(number->rest, &separator, 1) && strchr(",.", separator))
+        return "is not a number";
+    text_span fraction = take_fraction(&number->rest);
+    const bool ambiguous = groups == 1 && strchr(",.", separator) && !length_of(fraction);
+    if (ambiguous) {
+        *number = ungrouped;
+        fraction = take_fraction(&number->rest);
+    }
+    if (skip(&number->rest, "e") || skip(&number->rest, "E")) {
+        const char *const fault = read_exponent(number, &fraction);
+        if (fault)
+            return fault;
+    } else if (ambiguous) {
         return "is ambiguous: thousands or a fraction? Write it with digits alone";
-    return fraction.value || fraction.overflow ? "is not a whole number" : NULL;
+    }
+    while (skip(&fraction, "0"))
+        continue;
+    return length_of(fraction) ? "is not a whole number" : NULL;
 }
 
 static const char *read_unit(number_reader *number)
