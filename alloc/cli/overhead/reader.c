@@ -86,6 +86,8 @@ static void on_heading(void *bytes, size_t size, void *user)
     text_span cell;
     if (!take_cell(columns, bytes, size, &cell))
         return;
+    if (columns->delimiter == ' ' && columns->cells == 0 && size == 1 && *(char *)bytes == '#')
+        return; /* NumPy's mark of a header */
     columns->cells++;
     if (cell.begin == cell.end)
         return;
@@ -128,38 +130,43 @@ static bool check_header(const header *columns)
     return true;
 }
 
-/* Takes the title off `text`. If there is no header, it blames the line that came nearest. */
-static bool find_header(reader *in, text_span *text)
+/* Looks for a line that comes nearer to being the header than any so far. If it finds the header,
+ * it takes the title off `text`. */
+static bool try_delimiter(reader *in, unsigned char delimiter, text_span *text)
 {
-    static const unsigned char delimiters[] = {',', ';', '\t', '|', ' '};
-    size_t data_line[sizeof delimiters] = {0}; /* the first that reads as a row of numbers */
+    size_t data_line = 0;
     text_span rest = *text;
     for (size_t number = 1; number <= MAX_TITLE_LINES && rest.begin < rest.end; number++) {
         const text_span line = text_take_line(&rest);
-        for (size_t i = 0; i < sizeof delimiters; i++) {
-            header columns;
-            if (!read_as_header(line, delimiters[i], &columns))
-                return false;
-            if (columns.numbers >= 3 && !data_line[i] && *line.begin != '#')
-                data_line[i] = number;
-            /* A title may well mention the columns, with spaces between the words. */
-            const bool prose =
-                delimiters[i] == ' ' && memchr(line.begin, ',', (size_t)(line.end - line.begin));
-            if (prose || columns.required <= clp_max(in->columns.required, 1))
-                continue;
+        header columns;
+        if (!read_as_header(line, delimiter, &columns))
+            return false;
+        if (columns.required > clp_max(in->columns.required, 1)) {
             in->columns = columns;
             in->line = number;
-            if (columns.required < REQUIRED)
-                continue;
-            if (data_line[i] && data_line[i] < number) {
-                in->line = data_line[i];
-                return clp_fail(false, "a row of numbers above the header, which is on line %zu",
-                                number);
-            }
-            text->begin = line.begin;
-            return check_header(&columns);
         }
+        if (columns.required == REQUIRED) {
+            text->begin = line.begin;
+            if (!data_line)
+                return true;
+            in->line = data_line;
+            return clp_fail(false, "a row of numbers above the header, which is on line %zu",
+                            number);
+        }
+        if (columns.numbers >= 3 && !data_line && *line.begin != '#')
+            data_line = number;
     }
+    return true;
+}
+
+static bool find_header(reader *in, text_span *text)
+{
+    for (const char *next = ",;\t|"; *next && in->columns.required < REQUIRED; next++)
+        if (!try_delimiter(in, (unsigned char)*next, text))
+            return false;
+    /* Spaces are the last resort, since they also part the words of a title. */
+    if (!in->columns.required && !try_delimiter(in, ' ', text))
+        return false;
     if (in->columns.required)
         return check_header(&in->columns);
     in->line = 1;
@@ -200,14 +207,16 @@ static void on_cell(void *bytes, size_t size, void *user)
     reader *const in = user;
     struct row *const row = &in->row;
     text_span cell;
-    if (!take_cell(&in->columns, bytes, size, &cell))
+    if (in->rows == 0)
+        on_heading(bytes, size, &in->columns);
+    if (in->rows == 0 || !take_cell(&in->columns, bytes, size, &cell))
         return;
     row->cells++;
     if (cell.begin < cell.end) {
         row->width = row->cells;
         row->remark = row->cells == 1 && *cell.begin == '#';
     }
-    if (in->rows > 0 && !row->bad)
+    if (!row->bad)
         row->bad = !read_cell(row, in->columns.place, cell);
 }
 
@@ -245,7 +254,7 @@ static void on_row(int terminator, void *user)
     (void)terminator;
     reader *const in = user;
     if (in->rows++ == 0)
-        in->columns.width = in->row.width; /* a heading may run over several lines */
+        in->failed |= !check_header(&in->columns);
     else if (in->row.width > 0 && !in->row.remark)
         in->failed |= !add_row(in);
     in->row = (struct row){0};
@@ -255,14 +264,13 @@ static bool feed_lines(reader *in, struct csv_parser *parser, text_span text)
 {
     size_t row_bytes = 0;
     for (size_t number = in->line; text.begin < text.end && !in->failed; number++) {
-        const text_span line = text_take_line(&text), content = text_trim(line);
+        const text_span line = text_take_line(&text);
         const size_t length = (size_t)(line.end - line.begin), rows = in->rows;
-        if (row_bytes == 0 && content.begin == content.end)
-            continue;
         if (row_bytes == 0)
             in->line = number;
-        /* A stray quote is harmless within a line. Across lines it would swallow rows. */
-        csv_set_opts(parser, row_bytes ? CSV_STRICT : 0);
+        /* Every line end outside quotes ends a row. A stray quote is harmless within a line, but
+         * across lines it would swallow rows. */
+        csv_set_opts(parser, CSV_REPALL_NL | (row_bytes ? CSV_STRICT : 0));
         row_bytes += length;
         if (row_bytes > MAX_ROW_BYTES)
             return clp_fail(false, "the row is longer than 1 MiB, or a quote is never closed");
@@ -283,6 +291,8 @@ static bool read_rows(reader *in, text_span text)
     struct csv_parser parser;
     if (!open_parser(&parser, in->columns.delimiter))
         return false;
+    /* The header is read again, as a row, because a heading may run over several lines. */
+    in->columns = (header){.delimiter = in->columns.delimiter};
     const bool read = feed_lines(in, &parser, text);
     csv_free(&parser);
     return read;

@@ -98,10 +98,15 @@ text_span text_take_line(text_span *text)
     return (text_span){begin, text->begin};
 }
 
+static bool is_visible(char c)
+{
+    return c > ' ' && c <= '~';
+}
+
 /* The length of the blank that `text` begins with, or 0. */
 static size_t leading_blank(text_span text)
 {
-    if (text.begin == text.end || (*text.begin > ' ' && *text.begin <= '~'))
+    if (text.begin == text.end || is_visible(*text.begin))
         return 0;
     if (isspace((unsigned char)*text.begin) || *text.begin == '\xA0') /* the latter in Latin-1 */
         return 1;
@@ -110,24 +115,28 @@ static size_t leading_blank(text_span text)
     return starts_with(text, "\xE2\x80\xAF", 3) || starts_with(text, "\xE2\x80\x8B", 3) ? 3 : 0;
 }
 
+/* The same for the end of `text`. A lone 0xA0 is a blank only behind ASCII, since it also ends
+ * some UTF-8 characters. */
+static size_t trailing_blank(text_span text)
+{
+    for (size_t length = (size_t)clp_min(length_of(text), 3); length > 0; length--) {
+        const char *const begin = text.end - length;
+        if (leading_blank((text_span){begin, text.end}) == length &&
+            !(*begin == '\xA0' && begin > text.begin && (unsigned char)begin[-1] > 127))
+            return length;
+    }
+    return 0;
+}
+
 text_span text_trim(text_span text)
 {
-    for (size_t blank; (blank = leading_blank(text)) != 0;)
+    for (size_t blank;
+         text.begin < text.end && !is_visible(*text.begin) && (blank = leading_blank(text));)
         text.begin += blank;
-    const char *end = text.begin;
-    for (text_span rest = text; rest.begin < rest.end;) {
-        const size_t blank = leading_blank(rest);
-        if (blank) {
-            rest.begin += blank;
-            continue;
-        }
-        /* Take a whole UTF-8 character, since its last byte may look like a Latin-1 blank. */
-        const bool wide = (unsigned char)*rest.begin++ >= 0xC0;
-        while (wide && rest.begin < rest.end && (*rest.begin & 0xC0) == 0x80)
-            rest.begin++;
-        end = rest.begin;
-    }
-    return (text_span){text.begin, end};
+    for (size_t blank;
+         text.begin < text.end && !is_visible(text.end[-1]) && (blank = trailing_blank(text));)
+        text.end -= blank;
+    return text;
 }
 
 int text_excerpt(text_span text)
@@ -147,11 +156,13 @@ typedef struct number_reader {
 } number_reader;
 
 /* Appends digits to the value, and returns how many there were. */
-static size_t read_digits(number_reader *number, uint64_t base)
+static inline size_t read_digits(number_reader *number, uint64_t base)
 {
-    const char *const begin = number->rest.begin;
-    for (; number->rest.begin < number->rest.end; number->rest.begin++) {
-        const int c = *number->rest.begin, letter = c | 0x20;
+    const char *const begin = number->rest.begin, *next = begin;
+    uint64_t value = number->value;
+    bool fits = true;
+    for (; next < number->rest.end; next++) {
+        const int c = (unsigned char)*next, letter = c | 0x20;
         uint64_t digit = 0;
         if (c >= '0' && c <= '9')
             digit = (uint64_t)(c - '0');
@@ -159,10 +170,10 @@ static size_t read_digits(number_reader *number, uint64_t base)
             digit = (uint64_t)(letter - 'a') + 10;
         else
             break;
-        number->overflow |= !clp_checked_mul(number->value, base, &number->value) ||
-                            !clp_checked_add(number->value, digit, &number->value);
+        fits &= clp_checked_mul(value, base, &value) && clp_checked_add(value, digit, &value);
     }
-    return (size_t)(number->rest.begin - begin);
+    *number = (number_reader){{next, number->rest.end}, value, number->overflow || !fits};
+    return (size_t)(next - begin);
 }
 
 /* Reads groups of three digits that all follow the same separator, and returns how many. */
