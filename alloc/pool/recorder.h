@@ -18,6 +18,9 @@ clp_status clp_recorder_open(const char *path, clp_recorder **recorder);
 /* Ends the blocks of `owner` that are still live, and flushes the file. */
 void clp_recorder_close(clp_recorder *recorder, const void *owner);
 
+/* Flushes the file, and fails if any row has been lost, as it is when the disk is full. */
+clp_status clp_recorder_check(clp_recorder *recorder);
+
 /* `home` and `address` together tell a block from all other live ones; either may be zero. */
 void clp_recorder_alloc(clp_recorder *recorder, const void *owner, const void *home,
                         uint64_t address, uint64_t size, uint64_t align);

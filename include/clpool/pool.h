@@ -201,7 +201,7 @@ CLP_API cl_int clp_svm_bind(clp_pool *pool, cl_kernel kernel);
  * fails with CL_INVALID_OPERATION, as does an unmap with no map. */
 CLP_API cl_int clp_svm_map(clp_pool *pool, cl_command_queue queue, cl_map_flags flags);
 
-/* Later commands in `queue` may use the memory. Other queues must first wait for this one. */
+/* When it returns, commands in any queue may use the memory. In both calls `queue` may be NULL. */
 CLP_API cl_int clp_svm_unmap(clp_pool *pool, cl_command_queue queue);
 
 /* ---- Does this memory suit that device? ----------------------------------------------------- */

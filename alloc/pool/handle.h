@@ -1,0 +1,28 @@
+/* Sub-buffer handles.
+ *
+ * On NVIDIA, creating a sub-buffer takes time in proportion to its live siblings, and the first map
+ * of one takes over a millisecond. So a chunk has a bounded number, and a freed buffer's handle is
+ * kept. It holds no memory: it is used again if the same range is cut again, as it is in any loop.
+ */
+#ifndef CLP_POOL_HANDLE_H
+#define CLP_POOL_HANDLE_H
+
+#include "pool/block.h"
+
+enum {
+    CLP_MAX_HANDLES = 256,       /* to a chunk, live and kept together */
+    CLP_MAX_KEPT_HANDLES = 4096, /* to a pool */
+};
+
+/* Gives a buffer's block a handle of `size` bytes, in its `item`. */
+cl_int clp_handle_attach(clp_pool *pool, clp_node *block, uint64_t size);
+/* Keeps or releases the handle, unless it is to be surrendered. */
+void clp_handle_detach(clp_pool *pool, clp_node *block, bool surrender);
+
+/* Releases all of a chunk's handles. */
+void clp_handles_drop(clp_pool *pool, clp_chunk *chunk);
+
+/* Whether the pool holds this handle for a buffer that is not live. It searches. */
+bool clp_handle_is_idle(const clp_pool *pool, cl_mem handle);
+
+#endif

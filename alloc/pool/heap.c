@@ -1,0 +1,115 @@
+#include "pool/heap.h"
+
+#include "pool/guard.h"
+#include "pool/handle.h"
+#include "pool/lane.h"
+
+void clp_heap_add_idle_chunk(clp_chunk *chunk)
+{
+    clp_list_append(&chunk->heap->idle_chunks, &chunk->in_idle);
+    chunk->heap->idle_bytes += chunk->memory.size;
+    chunk->heap->idle_count++;
+}
+
+void clp_heap_remove_idle_chunk(clp_chunk *chunk)
+{
+    clp_list_remove(&chunk->in_idle);
+    chunk->heap->idle_bytes -= chunk->memory.size;
+    chunk->heap->idle_count--;
+}
+
+static inline clp_node_id hole_take(clp_pool *pool, clp_node_id hole, uint64_t size, uint64_t align)
+{
+    const clp_node *const node = clp_block(pool, hole);
+    clp_chunk *const chunk = clp_block_chunk(node);
+    if (node->bins != chunk->heap->idle)
+        pool->pending -= size;
+    else if (CLP_UNLIKELY(node->size == chunk->memory.size))
+        clp_heap_remove_idle_chunk(chunk);
+    const clp_node_id id = clp_tlsf_take(&pool->nodes, hole, size, align);
+    clp_block(pool, id)->note = CLP_ROLE_FREED;
+    return id;
+}
+
+static inline void hole_give(clp_pool *pool, clp_node_id id, clp_bins *bins)
+{
+    clp_node *const node = clp_block(pool, id);
+    clp_chunk *const chunk = clp_block_chunk(node);
+    if (bins != chunk->heap->idle) {
+        pool->pending += node->size;
+        clp_tlsf_release(&pool->nodes, id, bins);
+        return;
+    }
+    node->stamp = 0;
+    if (CLP_UNLIKELY(pool->settings.debug))
+        clp_poison(pool, chunk, node->offset, node->size, true);
+    const clp_node_id hole = clp_tlsf_release(&pool->nodes, id, bins);
+    if (CLP_UNLIKELY(clp_block(pool, hole)->size == chunk->memory.size))
+        clp_heap_add_idle_chunk(chunk);
+}
+
+/* A hole is no use while its chunk can have no more sub-buffers. Taking it as a plug, when a search
+ * first meets it, keeps it out of later searches at no cost to any other. */
+static void hole_plug(clp_pool *pool, clp_node_id hole)
+{
+    clp_node *const node = clp_block(pool, hole);
+    clp_chunk *const chunk = clp_block_chunk(node);
+    hole_take(pool, hole, node->size, 1);
+    node->next = chunk->plugs;
+    chunk->plugs = hole;
+}
+
+void clp_heap_unplug(clp_pool *pool, clp_chunk *chunk)
+{
+    while (chunk->plugs) {
+        const clp_node_id id = chunk->plugs;
+        chunk->plugs = clp_block(pool, id)->next;
+        hole_give(pool, id, clp_bins_for(pool, clp_block(pool, id)));
+    }
+}
+
+static inline clp_node_id hole_find(clp_pool *pool, const clp_need *need, const clp_bins *bins)
+{
+    if (!bins)
+        return CLP_NO_NODE;
+    if (need->heap->tier == CLP_WHOLE_TIER)
+        return clp_tlsf_find_exact(&pool->nodes, bins, need->size);
+    for (;;) {
+        const clp_node_id hole = clp_tlsf_find(&pool->nodes, bins, need->size, need->align);
+        if (!hole || clp_block_chunk(clp_block(pool, hole))->live_handles < CLP_MAX_HANDLES)
+            return hole;
+        hole_plug(pool, hole);
+    }
+}
+
+clp_node_id clp_heap_take(clp_pool *pool, const clp_need *need, clp_bins *pending)
+{
+    clp_heap *const heap = need->heap;
+    clp_node_id hole = need->fresh;
+    if (!hole)
+        hole = hole_find(pool, need, pending);
+    if (!hole)
+        hole = hole_find(pool, need, heap->idle);
+    if (!hole)
+        return CLP_NO_NODE;
+    heap->used += need->size;
+    heap->blocks++;
+    heap->peak_used = clp_max(heap->peak_used, heap->used);
+    heap->peak_blocks = clp_max(heap->peak_blocks, heap->blocks);
+    return hole_take(pool, hole, need->size, need->align);
+}
+
+void clp_heap_give(clp_pool *pool, clp_node_id id, clp_bins *bins)
+{
+    const clp_node *const block = clp_block(pool, id);
+    clp_heap *const heap = clp_block_chunk(block)->heap;
+    heap->used -= block->size;
+    heap->blocks--;
+    hole_give(pool, id, bins);
+}
+
+void clp_heap_retire(clp_pool *pool, clp_node_id hole)
+{
+    const clp_node *const node = clp_block(pool, hole);
+    hole_give(pool, hole_take(pool, hole, node->size, 1), clp_block_chunk(node)->heap->idle);
+}

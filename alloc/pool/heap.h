@@ -1,0 +1,67 @@
+/* Heaps: the holes of all chunks of one kind and tier, and the chunks themselves. heap.c cuts and
+ * returns blocks. chunk.c decides when to take a chunk from the driver, how large, and when to give
+ * one back. */
+#ifndef CLP_POOL_HEAP_H
+#define CLP_POOL_HEAP_H
+
+#include "pool/block.h"
+
+/* Room that is wanted. */
+typedef struct clp_need {
+    clp_heap *heap;
+    uint64_t size, align;
+    clp_node_id fresh; /* the chunk that was just made for it, which is sure to do */
+} clp_need;
+
+static inline clp_heap *clp_heap_at(clp_pool *pool, clp_kind kind, uint32_t tier)
+{
+    return &pool->heaps[kind * (CLP_TIERS + 1) + tier];
+}
+
+/* ---- heap.c --------------------------------------------------------------------------------- */
+
+/* Cuts a block, from `pending` if it can, which may be NULL, or else from the idle holes. Returns
+ * none if neither has room. Nodes must be reserved. */
+clp_node_id clp_heap_take(clp_pool *pool, const clp_need *need, clp_bins *pending);
+
+/* Makes a block a hole among the idle ones, or among a lane's. */
+void clp_heap_give(clp_pool *pool, clp_node_id id, clp_bins *bins);
+
+/* Moves a lane's hole to the idle ones. */
+void clp_heap_retire(clp_pool *pool, clp_node_id hole);
+
+/* Lets a chunk's withheld holes be used again. */
+void clp_heap_unplug(clp_pool *pool, clp_chunk *chunk);
+
+/* Keep a heap's list of the chunks that hold nothing. */
+void clp_heap_add_idle_chunk(clp_chunk *chunk);
+void clp_heap_remove_idle_chunk(clp_chunk *chunk);
+
+/* ---- chunk.c -------------------------------------------------------------------------------- */
+
+/* The heap for blocks of this footprint. Needs no lock. */
+clp_heap *clp_heap_for(clp_pool *pool, clp_kind kind, uint64_t size);
+
+/* The size of a kind's one chunk, or 0 if it may have many. Needs no lock. */
+uint64_t clp_single_chunk_size(const clp_settings *settings, clp_kind kind);
+
+/* The rest need both locks. */
+
+/* Adds a chunk and sets `need->fresh`. Returns CLP_NO_ROOM if the settings allow none, and
+ * CL_MEM_OBJECT_ALLOCATION_FAILURE if the driver has no memory even for the smallest that would do.
+ */
+cl_int clp_chunk_grow(clp_pool *pool, clp_need *need);
+
+/* Releases idle chunks until at most `keep` bytes are reserved. */
+void clp_chunks_trim(clp_pool *pool, uint64_t keep);
+
+/* Releases a chunk that is one idle hole. */
+void clp_chunk_release_idle(clp_pool *pool, clp_chunk *chunk);
+
+/* Releases every chunk, whatever it holds. */
+void clp_chunks_destroy(clp_pool *pool);
+
+/* Maps a chunk of coarse-grained SVM, or with no `flags` unmaps it. Others need neither. */
+cl_int clp_chunk_map(clp_pool *pool, clp_chunk *chunk, cl_map_flags flags);
+
+#endif

@@ -1,0 +1,175 @@
+/* Creating, trimming and destroying a pool. */
+#include "pool/cache.h"
+#include "pool/heap.h"
+#include "pool/index.h"
+#include "pool/lane.h"
+
+#include <stdio.h>
+
+static const clp_pool_config defaults;
+
+/* Each size class of each thread may leave a slab mostly empty. Under a limit, they may cost an
+ * eighth of it, and the classes that come after are served as plain blocks. */
+static uint64_t affordable_classes(const clp_settings *settings)
+{
+    if (settings->debug || (settings->chunk_size && settings->chunk_size < 8 * CLP_SLAB_BYTES))
+        return 0;
+    const uint64_t single = clp_single_chunk_size(settings, CLP_KIND_SLICE);
+    return (single ? single : settings->limit) / 8 / CLP_SLAB_BYTES;
+}
+
+/* A pool that lacks only its backend. Even after a failure, `*result` is the caller's to destroy.
+ */
+static cl_int pool_new(const clp_pool_config *config, const clp_device_info *devices, size_t count,
+                       clp_pool **result)
+{
+    clp_pool *const pool = *result = calloc(1, sizeof *pool);
+    if (!pool)
+        return clp_fail_host_memory("a pool");
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_mutex_init(&pool->growth, NULL);
+    clp_list_init(&pool->chunks);
+    clp_list_init(&pool->caches);
+    for (uint32_t i = 0; i < CLP_HEAPS; i++) {
+        pool->heaps[i].kind = (clp_kind)(i / (CLP_TIERS + 1));
+        pool->heaps[i].tier = i % (CLP_TIERS + 1);
+        clp_list_init(&pool->heaps[i].idle_chunks);
+    }
+    const cl_int status = clp_settings_init(&pool->settings, config, devices, count);
+    if (status != CL_SUCCESS)
+        return status;
+    pool->classes_left = affordable_classes(&pool->settings);
+    return clp_index_reset(pool) ? CL_SUCCESS : clp_fail_host_memory("a pool");
+}
+
+static clp_pool *pool_finish(clp_pool *pool, cl_int status, const char *trace, cl_int *err)
+{
+    if (status == CL_SUCCESS && trace && *trace)
+        status = clp_recorder_open(trace, &pool->recorder);
+    clp_report(err, status);
+    if (status == CL_SUCCESS)
+        return pool;
+    clp_pool_destroy(pool);
+    return NULL;
+}
+
+static clp_pool *create_on_driver(cl_context context, const clp_pool_config *config, bool passive,
+                                  const char *trace, cl_int *err)
+{
+    clp_pool *pool = NULL;
+    clp_device_info *devices = NULL;
+    size_t count = 0;
+    cl_int status = clp_device_list_context(context, &devices, &count);
+    if (status == CL_SUCCESS)
+        status = pool_new(config, devices, count, &pool);
+    free(devices);
+    if (status == CL_SUCCESS) {
+        pool->settings.context = context;
+        pool->settings.passive = passive;
+        const clp_opencl_settings driver = clp_settings_for_driver(&pool->settings, config->flags);
+        status = clp_backend_create_opencl(&driver, &pool->backend);
+    }
+    return pool_finish(pool, status, trace, err);
+}
+
+clp_pool *clp_pool_create(cl_context context, const clp_pool_config *config, cl_int *err)
+{
+    config = config ? config : &defaults;
+    /* secure_getenv: a privileged program must not write to a file that its caller names. */
+    const char *const trace = config->record ? config->record : secure_getenv("CLPOOL_RECORD");
+    return create_on_driver(context, config, false, trace, err);
+}
+
+clp_pool *clp_pool_create_passive(cl_context context, const clp_pool_config *config, cl_int *err)
+{
+    return create_on_driver(context, config ? config : &defaults, true, NULL, err);
+}
+
+clp_pool *clp_pool_create_simulated(const clp_simulated_device *devices, size_t count,
+                                    const clp_pool_config *config, cl_int *err)
+{
+    config = config ? config : &defaults;
+    clp_device_info *const infos = calloc(count, sizeof *infos);
+    if (!infos)
+        return pool_finish(NULL, clp_fail_host_memory("a pool"), NULL, err);
+    uint64_t capacity = UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        const clp_simulated_device *const device = &devices[i];
+        infos[i] = (clp_device_info){
+            .id = clp_simulated_device_id(i),
+            .base_alignment = clp_base_alignment_bytes(
+                device->base_alignment_bits ? device->base_alignment_bits : 1024),
+            .max_allocation = device->max_allocation ? device->max_allocation : UINT64_C(1) << 60,
+            .svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
+        };
+        snprintf(infos[i].name, sizeof infos[i].name, "simulated device %zu", i);
+        capacity = device->memory ? clp_min(capacity, device->memory) : capacity;
+    }
+    clp_pool *pool = NULL;
+    cl_int status = pool_new(config, infos, count, &pool);
+    free(infos);
+    if (status == CL_SUCCESS)
+        status = clp_backend_create_simulated(capacity, CLP_DEFAULT_ALIGNMENT, &pool->backend);
+    return pool_finish(pool, status, config->record, err);
+}
+
+/* A marker on a queue that the user has just finished needs a moment to complete. Without that
+ * moment, "free, finish, trim" would give nothing back. This many naps come to about 5 ms. */
+enum { MARKER_NAPS = 10 };
+
+size_t clp_pool_trim(clp_pool *pool, size_t keep_bytes)
+{
+    if (!pool)
+        return 0;
+    clp_lock_both(pool);
+    const uint64_t before = pool->reserved;
+    bool fenced = false;
+    for (uint32_t round = 0;; round++) {
+        const clp_harvest harvest = clp_collect(pool, false);
+        clp_caches_drain(pool, true);
+        clp_chunks_trim(pool, keep_bytes);
+        fenced |= harvest.fenced;
+        if (!fenced || !harvest.more || pool->reserved <= keep_bytes || round == MARKER_NAPS)
+            break;
+        clp_driver_begin(pool);
+        clp_nap(round);
+        clp_driver_end(pool);
+    }
+    if (clp_list_is_empty(&pool->chunks)) {
+        clp_nodes_destroy(&pool->nodes);
+        clp_index_reset(pool);
+    }
+    const uint64_t released = before - pool->reserved;
+    clp_unlock_both(pool);
+    return (size_t)released;
+}
+
+void clp_pool_destroy(clp_pool *pool)
+{
+    if (!pool)
+        return;
+    clp_lock_both(pool);
+    for (uint32_t round = 0; !pool->settings.passive && clp_collect(pool, true).more; round++) {
+        clp_unlock_both(pool); /* an event callback may yet free something */
+        clp_nap(round);
+        clp_lock_both(pool);
+    }
+    clp_collect_abandon(pool);
+    clp_unlock_both(pool);
+
+    clp_caches_destroy(pool);
+    clp_lock_both(pool);
+    clp_chunks_destroy(pool);
+    clp_unlock_both(pool);
+
+    if (pool->recorder)
+        clp_recorder_close(pool->recorder, pool);
+    if (pool->backend)
+        pool->backend->destroy(pool->backend);
+    clp_index_destroy(pool);
+    clp_nodes_destroy(&pool->nodes);
+    pthread_mutex_destroy(&pool->lock);
+    pthread_mutex_destroy(&pool->growth);
+    free(pool->settings.devices);
+    free(pool);
+}

@@ -1,0 +1,13 @@
+/* All of libclpool's host API. Kernels include <clpool/access.h>; jemalloc.h and clpool.hpp are
+ * included separately. */
+#ifndef CLPOOL_CLPOOL_H
+#define CLPOOL_CLPOOL_H
+
+#include <clpool/layout.h>
+#include <clpool/malloc.h>
+#include <clpool/pack.h>
+#include <clpool/pool.h>
+#include <clpool/program.h>
+#include <clpool/range.h>
+
+#endif
