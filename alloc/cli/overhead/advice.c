@@ -34,14 +34,13 @@ static part largest_part(const replay_result *result)
     return largest;
 }
 
-/* The largest alignment that needs hardly more memory than the best. */
+/* The largest alignment that costs hardly more padding than the smallest. */
 static const replay_result *cheap_alignment(const study *all, size_t column)
 {
-    uint64_t least = UINT64_MAX;
-    for (size_t i = 0; i < all->alignment_count; i++)
-        least = clp_min(least, all->results[i][column].peak_reserved);
+    const uint64_t allowed =
+        all->results[0][column].parts[PART_PADDING] + all->plan.peak_live / 100;
     size_t row = all->alignment_count - 1;
-    while (all->results[row][column].peak_reserved > least + least / 100)
+    while (all->results[row][column].parts[PART_PADDING] > allowed)
         row--;
     return &all->results[row][column];
 }

@@ -156,7 +156,7 @@ static bool prepare(study *all, const request *asked)
          left &= left - 1)
         all->alignments[all->alignment_count++] = left & -left;
     for (size_t i = 0; i < CLP_COUNT(allocators); i++)
-        if (allocators[i]->create && (!asked->allocators || asked->allocators >> i & 1))
+        if (!asked->allocators || asked->allocators >> i & 1)
             all->allocators[all->allocator_count++] = allocators[i];
     for (size_t i = 0; i < all->workload.count; i++) {
         trace_block *const block = &all->workload.blocks[i];

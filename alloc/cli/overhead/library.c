@@ -54,7 +54,6 @@ const allocator allocator_range = {
     .finish = range_finish,
 };
 
-#ifdef CLI_HAVE_POOL
 /* ---- Pools ---------------------------------------------------------------------------------- */
 
 typedef struct pool_state {
@@ -130,9 +129,10 @@ static bool add_to_span(void *user, const clp_walk_entry *entry)
         sum->low = sum->high = 0;
         return true;
     }
+    const uint64_t start = entry->pointer ? (uintptr_t)entry->pointer : entry->offset;
     sum->total -= sum->high - sum->low;
-    sum->low = sum->high ? clp_min(sum->low, entry->offset) : entry->offset;
-    sum->high = clp_max(sum->high, clp_align_up(entry->offset + entry->size, sum->alignment));
+    sum->low = sum->high ? clp_min(sum->low, start) : start;
+    sum->high = clp_max(sum->high, clp_align_up(start + entry->size, sum->alignment));
     sum->total += sum->high - sum->low;
     return true;
 }
@@ -145,7 +145,8 @@ static bool pool_inspect(void *user, allocator_usage *usage)
     span_sum spans = {.alignment = state->base_alignment};
     if (clp_pool_walk(state->pool, add_to_span, &spans) != CL_SUCCESS)
         return false;
-    usage->padded = stats.requested + stats.padding;
+    /* The pool counts the gap before a highly aligned block as free, but alignment is its cause. */
+    usage->padded = clp_max(usage->padded, stats.requested + stats.padding);
     usage->idle = stats.reserved - clp_min(clp_max(spans.total, usage->padded), stats.reserved);
     usage->metadata = stats.metadata;
     return true;
@@ -182,6 +183,3 @@ const allocator allocator_svm = {
     .inspect = pool_inspect,
     .finish = pool_finish,
 };
-#else
-const allocator allocator_buffer = {.name = "buffer"}, allocator_svm = {.name = "svm"};
-#endif

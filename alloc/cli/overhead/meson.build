@@ -9,9 +9,6 @@ if libcsv.found()
     'models.c', 'page.c', 'print.c', 'progress.c', 'replay.c', 'schedule.c', 'workload.c')
   cli_deps += trace_reader_deps + [libm]
   cli_args += '-DCLI_HAVE_OVERHEAD'
-  if fs.exists('../../pool/meson.build')
-    cli_args += '-DCLI_HAVE_POOL'
-  endif
 else
   message('libcsv was not found, so there will be no `clpool overhead`')
 endif

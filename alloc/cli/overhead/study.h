@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-/* A device gives its base alignment in 32 bits' worth of bits. */
-enum { STUDY_ALIGNMENT_BITS = 28, STUDY_MAX_ALLOCATORS = 6 };
+/* Alignments go up to 1 MiB, the most that a simulated device takes. */
+enum { STUDY_ALIGNMENT_BITS = 20, STUDY_MAX_ALLOCATORS = 6 };
 
 typedef struct study {
     const char *name; /* from the user: any bytes */
