@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# The one benchmark command. This builds, unless --build names a folder, and run_all.py does the rest.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+
+# Debian's PyOpenCL is for the system's Python, which need not be the first on PATH.
+python=${PYTHON:-/usr/bin/python3}
+command -v "$python" >/dev/null || python=${PYTHON:-python3}
+
+for argument in "$@"; do
+    case $argument in
+    --build | --build=* | -h | --help) exec "$python" -B "$root/bench/run_all.py" "$@" ;;
+    esac
+done
+
+# A mistyped option should not cost a build.
+if command -v "$python" >/dev/null; then
+    "$python" -B "$root/bench/run_all.py" --check-options "$@"
+fi
+
+build=$root/build-bench
+{
+    "$root/scripts/setup.sh" bench
+    # Configuring again finds the peers that were installed since the last run.
+    again=()
+    [[ ! -e $build/build.ninja ]] || again=(--reconfigure)
+    meson setup "${again[@]}" "$build" "$root" --buildtype=release \
+        -Dbench=enabled -Dtests=disabled -Dexamples=disabled -Dlibclang=disabled
+    meson compile -C "$build"
+} >&2
+exec "$python" -B "$root/bench/run_all.py" --build "$build" "$@"
