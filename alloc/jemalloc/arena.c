@@ -64,11 +64,13 @@ static bool hook_split(extent_hooks_t *hooks, void *extent, size_t size, size_t 
     return false;
 }
 
+/* Extents touch only within one block of the pool, so any merge is safe. */
 static bool hook_merge(extent_hooks_t *hooks, void *low, size_t low_size, void *high,
                        size_t high_size, bool committed, unsigned index)
 {
-    (void)low, (void)low_size, (void)high_size, (void)committed, (void)index;
-    return clp_extents_is_boundary(extents_of(hooks), high);
+    (void)hooks, (void)low, (void)low_size, (void)high, (void)high_size, (void)committed,
+        (void)index;
+    return false;
 }
 
 /* ---- Creating ------------------------------------------------------------------------------- */
@@ -119,7 +121,9 @@ static cl_int arena_create(clp_pool *pool, bool coarse_will_do, clp_jemalloc **c
         return refuse(CL_OUT_OF_HOST_MEMORY, "out of host memory for a jemalloc arena");
     arena->hooks = (extent_hooks_t){
         .alloc = hook_alloc, .dalloc = hook_dalloc, .split = hook_split, .merge = hook_merge};
-    clp_extents_init(&arena->extents, pool);
+    size_t page = 0;
+    mallctl("arenas.page", &page, &(size_t){sizeof page}, NULL, 0);
+    clp_extents_init(&arena->extents, pool, page);
 
     /* The older "arenas.create" would put jemalloc's metadata in SVM. */
     arena_config config = {.extent_hooks = &arena->hooks, .metadata_use_hooks = false};
@@ -154,15 +158,27 @@ clp_jemalloc *clp_jemalloc_create_coarse(clp_pool *pool, cl_int *err)
     return arena;
 }
 
+/* Sends this thread's plain malloc back to the heap, if it uses the arena. */
+static void thread_leave(unsigned index)
+{
+    unsigned current = 0, heap = 0;
+    if (mallctl("thread.arena", &current, &(size_t){sizeof current}, NULL, 0) != 0 ||
+        current != index)
+        return;
+    mallctl("thread.arena", NULL, NULL, &heap, sizeof heap);
+    mallctl("thread.tcache.flush", NULL, NULL, NULL, 0);
+}
+
 void clp_jemalloc_destroy(clp_jemalloc *arena)
 {
     if (!arena)
         return;
+    thread_leave(arena->index);
     clp_caches_close(arena);
     if (!arena_command(arena->index, "destroy")) {
         /* jemalloc may still call the hooks, so everything must stay. */
         clp_internal_set_error(
-            "the jemalloc arena was not destroyed: it is still some thread's \"thread.arena\"");
+            "the jemalloc arena was not destroyed: it is still another thread's \"thread.arena\"");
         return;
     }
     clp_extents_destroy(&arena->extents);

@@ -3,6 +3,10 @@
  * them that jemalloc does not hold. Holes are used again, and a block that is all hole goes back to
  * the pool.
  *
+ * A page at each end of a block is withheld. PoCL takes SVM from malloc, which is jemalloc, and
+ * jemalloc finds an allocation by its first and last page: an extent on either would overwrite that
+ * record. It also means that extents of different blocks, and so of different chunks, never touch.
+ *
  * Locking. jemalloc calls in from any thread, at times with its own locks held. `lock` is never
  * held across a call to the pool or to the arena. malloc under it is safe: inside an extent hook,
  * jemalloc serves malloc from its arena 0, whatever arena the thread has chosen. */
@@ -26,12 +30,14 @@ typedef struct clp_span_list {
 typedef struct clp_extents {
     clp_pool *pool;
     pthread_mutex_t lock;
-    clp_span_list blocks;
-    clp_span_list holes; /* each lies within one block; two touch only where blocks do */
-    size_t held;         /* the bytes in `blocks` */
+    size_t page;
+    clp_span_list blocks; /* without the withheld pages */
+    clp_span_list holes;  /* no two touch */
+    size_t held;          /* the bytes in `blocks` */
 } clp_extents;
 
-void clp_extents_init(clp_extents *extents, clp_pool *pool);
+/* `page` is jemalloc's page size. */
+void clp_extents_init(clp_extents *extents, clp_pool *pool, size_t page);
 
 /* Gives every block back, whatever lies in it. */
 void clp_extents_destroy(clp_extents *extents);
@@ -41,9 +47,5 @@ void *clp_extents_take(clp_extents *extents, size_t size, size_t align);
 
 /* Takes back any part of what was taken. Returns false if the caller must keep it. */
 bool clp_extents_give(clp_extents *extents, void *address, size_t size);
-
-/* Whether a block starts at `address`. Extents must not merge across such a point, for the block
- * before it may lie in another chunk. */
-bool clp_extents_is_boundary(clp_extents *extents, const void *address);
 
 #endif

@@ -1,4 +1,4 @@
-if not jemalloc.found() or not fs.exists('../pool/meson.build')
+if not jemalloc.found()
   subdir_done()
 endif
 

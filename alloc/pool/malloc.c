@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "jemalloc/message.h"
 #include "pool/private.h"
+#include "pool/state.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,24 +18,11 @@ static void *fail_with_errno(cl_int status)
     return NULL;
 }
 
-static cl_int check_pool(const clp_pool *pool)
-{
-    return pool ? CL_SUCCESS : clp_fail(CL_INVALID_VALUE, "the pool is NULL");
-}
-
-static cl_int inspect(clp_pool *pool, const void *pointer, size_t *size, size_t *align)
-{
-    const cl_int status = check_pool(pool);
-    return status == CL_SUCCESS ? clp_svm_inspect(pool, pointer, size, align) : status;
-}
-
 cl_int clp_svm_writable(clp_pool *pool)
 {
-    const cl_int status = check_pool(pool);
+    const cl_int status = clp_require_svm(pool);
     if (status != CL_SUCCESS || clp_svm_host_may_write(pool))
         return status;
-    if (clp_svm_get_grain(pool) == CLP_SVM_NONE)
-        return clp_fail(CL_INVALID_OPERATION, "a device of this pool has no SVM; use slices");
     return clp_fail(CL_INVALID_OPERATION, "the host cannot write coarse-grained SVM that is not "
                                           "mapped; call clp_svm_map with CL_MAP_WRITE first");
 }
@@ -84,7 +72,7 @@ void *clp_realloc(clp_pool *pool, void *pointer, size_t size)
     if (!pointer)
         return clp_malloc(pool, size);
     size_t old_size = 0, align = 0;
-    const cl_int status = inspect(pool, pointer, &old_size, &align);
+    const cl_int status = clp_svm_inspect(pool, pointer, &old_size, &align);
     if (status != CL_SUCCESS)
         return fail_with_errno(status);
     if (clp_svm_resize(pool, pointer, size ? size : 1))
@@ -106,7 +94,7 @@ cl_int clp_free(clp_pool *pool, void *pointer)
 size_t clp_usable_size(clp_pool *pool, const void *pointer)
 {
     size_t size = 0, align = 0;
-    return pointer && inspect(pool, pointer, &size, &align) == CL_SUCCESS ? size : 0;
+    return pointer && clp_svm_inspect(pool, pointer, &size, &align) == CL_SUCCESS ? size : 0;
 }
 
 /* ---- As callbacks --------------------------------------------------------------------------- */

@@ -1,7 +1,3 @@
-if not fs.exists('../../alloc/pool/meson.build')
-  subdir_done()
-endif
-
 host_args = []
 host_deps = [bench_harness_dep, bench_peers_dep]
 if jemalloc.found()

@@ -35,7 +35,8 @@ CLP_API clp_jemalloc *clp_jemalloc_create(clp_pool *pool, cl_int *err);
 CLP_API clp_jemalloc *clp_jemalloc_create_coarse(clp_pool *pool, cl_int *err);
 
 /* Gives all of the arena's memory back to the pool, live blocks too. No other thread may be using
- * the arena, or have it as its "thread.arena". NULL is ignored. */
+ * the arena. If another still has it as its "thread.arena", the arena stays, and clp_last_error()
+ * says so. NULL is ignored. */
 CLP_API void clp_jemalloc_destroy(clp_jemalloc *arena);
 
 /* Flags that any thread may use, at the cost of a lock in every call. Add MALLOCX_ALIGN or
