@@ -14,7 +14,8 @@ from pathlib import Path
 
 from suite import Suite
 
-ALLOCATORS = ["range", "buffer", "svm", "jemalloc (model)", "driver (model)", "bins (model)"]
+LIBRARY = ["range", "buffer", "svm"]
+MODELS = ["jemalloc (model)", "driver (model)", "bins (model)"]
 UNIT = "s/million"
 
 
@@ -48,11 +49,14 @@ def write_trace(path: Path, count: int) -> None:
 
 
 def main() -> None:
-    suite = Suite("replay", "the clpool command", rounds=5)
+    suite = Suite("replay", "the clpool command", rounds=3)
     fewer = 10_000 if suite.options.quick else 1_000_000
     counts = [fewer, 10 * fewer]
 
-    for mix in ["small", "wide"]:
+    # Ten times as many are slow to measure, so only the library gets them, on one mix.
+    each = [(allocator, fewer) for allocator in LIBRARY + MODELS]
+    more = [(allocator, 10 * fewer) for allocator in LIBRARY]
+    for mix, runs in [("small", each + more), ("wide", each)]:
         suite.compare(
             f"clpool overhead: {mix} mix at alignment 512",
             UNIT,
@@ -60,8 +64,7 @@ def main() -> None:
                 f"{allocator}, {count:,}": partial(
                     replay, suite, ["--workload", mix, "--count", str(count)], allocator, count
                 )
-                for allocator in ALLOCATORS
-                for count in counts
+                for allocator, count in runs
             },
         )
 
