@@ -19,6 +19,13 @@
 
 #include <jemalloc/jemalloc.h>
 
+/* Stops --as-needed from dropping jemalloc from a program that calls none of it directly. Loaded
+ * after libc, it would supply `new` but not `free`, and OpenCL drivers would crash as they start.
+ */
+#ifdef __GNUC__
+__attribute__((used)) static void *(*const clp_keep_jemalloc_)(size_t, int) = mallocx;
+#endif
+
 typedef struct clp_jemalloc clp_jemalloc;
 
 /* An arena over fine-grained SVM. It takes no device memory yet. Destroy it before the pool.
