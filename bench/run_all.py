@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 BENCH = Path(__file__).resolve().parent
 
@@ -53,7 +53,11 @@ def find_suites(build: Path) -> dict[str, list[str]]:
     suites = {p.name.removeprefix("bench-"): [str(p)] for p in programs if is_program(p)}
     python = [sys.executable, "-B"]
     suites["pyopencl"] = [*python, "-m", "pyopencl_pools", str(build / "alloc/libclpool.so")]
-    suites["replay"] = [*python, "-m", "replay", str(build / "alloc/cli/clpool")]
+    command = build / "alloc/cli/clpool"
+    if is_program(command) and b" overhead " in subprocess.check_output([command, "--help"]):
+        suites["replay"] = [*python, "-m", "replay", str(command)]
+    else:
+        print("This build has no `clpool overhead` to time: that needs Jansson and libcsv.")
     return suites
 
 
@@ -67,17 +71,21 @@ def processor_name() -> str:
     return found[1] if found else platform.machine()
 
 
-def describe_machine(build: Path, selector: str | None) -> dict[str, Any]:
+def describe_device(build: Path, selector: str | None) -> dict[str, Any]:
+    """Empty for a build without the command, which needs Jansson."""
     command = [str(build / "alloc/cli/clpool"), "devices", "--json"]
     if not is_program(Path(command[0])):
-        fail(f"{command[0]} is missing: build everything, with Jansson and libcsv installed")
+        return {}
     listing = subprocess.run(
         command + ([f"--device={selector}"] if selector else []), stdout=subprocess.PIPE
     )
     if listing.returncode != 0:
         sys.exit(2)  # it has said why
+    return dict(next(d for d in json.loads(listing.stdout)["devices"] if d["selected"]))
+
+
+def describe_host() -> dict[str, Any]:
     return {
-        "device": next(d for d in json.loads(listing.stdout)["devices"] if d["selected"]),
         "cpu": processor_name(),
         "cores": len(os.sched_getaffinity(0)),
         "memory": os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"),
@@ -99,9 +107,8 @@ def describe_build(build: Path) -> dict[str, str]:
     }
 
 
-def fail(message: str) -> NoReturn:
+def complain(message: str) -> None:
     print(f"bench/run.sh: {message}", file=sys.stderr)
-    sys.exit(2)
 
 
 def run_suite(command: list[str], missing: set[str]) -> bool:
@@ -116,16 +123,17 @@ def run_suite(command: list[str], missing: set[str]) -> bool:
             if left_out := LEFT_OUT.match(line):
                 missing.add(left_out[1])
     if suite.returncode < 0:
-        print(f"bench/run.sh: {signal.strsignal(-suite.returncode)}", file=sys.stderr)
+        complain(f"{command[0]}: {signal.strsignal(-suite.returncode)}")
     return suite.returncode == 0
 
 
 def main() -> int:
     options = parse_options()
     build = options.build.resolve()
-    hardware, built = describe_machine(build, options.device), describe_build(build)
-    print(f"{hardware['device']['name']}; host: {hardware['cpu']}, {hardware['cores']} cores")
+    device, host = describe_device(build, options.device), describe_host()
+    built = describe_build(build)
     print("clpool {version}, {buildtype} build by {compiler}".format(**built))
+    print("Host: {cpu}, {cores} cores".format(**host))
 
     suites = find_suites(build)
     arguments = [f"--device={options.device}"] if options.device else []
@@ -151,10 +159,12 @@ def main() -> int:
     if options.quick:
         print("This was a quick run: its figures mean nothing.")
     if not results and not failed and options.only not in suites:
-        fail(f"nothing matches --only {options.only}; the suites are {', '.join(suites)}")
+        complain(f"nothing matches --only {options.only}; the suites are {', '.join(suites)}")
+        return 2
     if options.json:
+        device.setdefault("name", next((row["device"] for row in results if row["device"]), ""))
         document = {
-            "hardware": hardware,
+            "hardware": {"device": device, **host},
             "build": built,
             "quick": options.quick,
             "missing_peers": sorted(missing),
@@ -163,7 +173,7 @@ def main() -> int:
         }
         options.json.write_text(json.dumps(document, indent=1) + "\n", encoding="utf-8")
     if failed:
-        print(f"bench/run.sh: these suites failed: {', '.join(failed)}", file=sys.stderr)
+        complain(f"these suites failed: {', '.join(failed)}")
     return 1 if failed else 0
 
 
