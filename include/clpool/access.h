@@ -1,0 +1,93 @@
+/* Typed loads and stores at any address, for OpenCL C 1.2 and later and for host C and C++.
+ *
+ * T is a one-word type: a scalar or vector of OpenCL C, a three-vector such as packed_float3, or
+ * `pointer`. Three-vectors are read and written as three lanes, and halves become floats.
+ * `p` and `base` may point to any type in any address space. Every argument is evaluated once.
+ * No access is volatile or atomic.
+ *
+ * A store writes its own bytes and no others. On a device, a load may read all of the aligned
+ * 4-byte words that hold its bytes, so make a buffer's size a multiple of 4.
+ *
+ * Build options, for devices:
+ *
+ *   -DCLP_CHECKED                   test each promise; see CLP_FAULTS
+ *   -DCLP_SPLIT=CLP_SPLIT_WORDS     an unaligned access is aligned words and shifts: for GPUs
+ *   -DCLP_SPLIT=CLP_SPLIT_COMPILER  it is left to the compiler: for CPUs
+ *   -DCLP_SPLIT=CLP_SPLIT_PIECES    it is pieces as wide as the alignment: for anything else
+ *
+ * Names that end in an underscore are private. */
+#ifndef CLPOOL_ACCESS_H
+#define CLPOOL_ACCESS_H
+
+#if defined(__OPENCL_VERSION__) || defined(__OPENCL_C_VERSION__)
+#include <clpool/access/device.h>
+#else
+#include <clpool/access/host.h>
+#endif
+
+#include <clpool/access/record.h>
+
+/* What a load of T yields: ulong on the device and cl_ulong on the host, and so on. */
+#define CLP_TYPE(T) CLP_OF_(value, CLP_TAG_(T))
+
+/* __global on the device, and nothing on the host. */
+#define CLP_GLOBAL CLP_GLOBAL_
+
+/* At any address. */
+#define CLP_LOAD(T, p) CLP_LOAD_ALIGNED(T, p, 1)
+#define CLP_STORE(T, p, v) CLP_STORE_ALIGNED(T, p, 1, v)
+
+/* You promise that `p` is a multiple of the constant `align`. */
+#define CLP_LOAD_ALIGNED(T, p, align) CLP_LOAD_(CLP_TAG_(T), CLP_IN_ORDER_, (p), (align))
+#define CLP_STORE_ALIGNED(T, p, align, v) CLP_STORE_(CLP_TAG_(T), CLP_IN_ORDER_, (p), (align), (v))
+
+/* For file formats: each lane is little-endian, as everywhere else here, or big-endian. */
+#define CLP_LOAD_LE(T, p) CLP_LOAD(T, p)
+#define CLP_STORE_LE(T, p, v) CLP_STORE(T, p, v)
+#define CLP_LOAD_BE(T, p) CLP_LOAD_(CLP_TAG_(T), CLP_SWAPPED_, (p), 1)
+#define CLP_STORE_BE(T, p, v) CLP_STORE_(CLP_TAG_(T), CLP_SWAPPED_, (p), 1, (v))
+
+/* The rest is for a record R from `clpool generate`, clp_layout_generate or clp_program_build.
+ * `base` points to record 0 and is a multiple of CLP_ALIGNOF(R). T and R may be macros; a field's
+ * name is never expanded. */
+
+/* Constants of type size_t. CLP_BYTES is what to allocate: whole tiles, and whole 4-byte words. */
+#define CLP_SIZEOF(R) ((size_t)CLP_OF_(size, CLP_RECORD_TAG_(R)))
+#define CLP_ALIGNOF(R) ((size_t)CLP_OF_(promise, CLP_RECORD_TAG_(R)))
+#define CLP_BYTES(R, n) CLP_BYTES_(CLP_SIZEOF(R), CLP_OF_(tile, CLP_RECORD_TAG_(R)), (size_t)(n))
+
+/* A field of record `i`. */
+#define CLP_GET(R, field, base, i) \
+    CLP_GET_(CLP_JOIN_(R, _CLP_##field), (base), ((size_t)(i)), CLP_HERE_)
+#define CLP_SET(R, field, base, i, v) \
+    CLP_SET_(CLP_JOIN_(R, _CLP_##field), (base), ((size_t)(i)), (v), CLP_HERE_)
+
+/* Element `j` of an array field. */
+#define CLP_GET_AT(R, field, base, i, j) \
+    CLP_GET_(CLP_JOIN_(R, _CLP_##field), (base), ((size_t)(i), (size_t)(j)), CLP_HERE_)
+#define CLP_SET_AT(R, field, base, i, j, v) \
+    CLP_SET_(CLP_JOIN_(R, _CLP_##field), (base), ((size_t)(i), (size_t)(j)), (v), CLP_HERE_)
+
+/* A typed pointer, as atomics need. Does not compile unless the layout keeps the field aligned. */
+#define CLP_ADDRESS(R, field, base, i) \
+    CLP_ADDRESS_(CLP_JOIN_(R, _CLP_##field), #R "." #field, (base), ((size_t)(i)))
+#define CLP_ADDRESS_AT(R, field, base, i, j) \
+    CLP_ADDRESS_(CLP_JOIN_(R, _CLP_##field), #R "." #field, (base), ((size_t)(i), (size_t)(j)))
+
+/* A whole record, as a plain struct with a member for each field. On a GPU these move each word
+ * once, which beats going field by field. A store may write zeros to the record's padding. */
+#define CLP_RECORD(R) CLP_OF_(value, CLP_RECORD_TAG_(R))
+#define CLP_GET_RECORD(R, base, i) CLP_OF_(get, CLP_RECORD_TAG_(R))((base), (size_t)(i)CLP_HERE_())
+#define CLP_SET_RECORD(R, base, i, record) \
+    CLP_OF_(set, CLP_RECORD_TAG_(R))((base), (size_t)(i), (record)CLP_HERE_())
+
+/* Declares a parameter named clp_faults, for a buffer from clp_faults_create, or NULL:
+ *
+ *   kernel void run(global uchar *nodes, CLP_FAULTS) { helper(nodes, clp_faults); }
+ *
+ * With -DCLP_CHECKED, the first misaligned promise or array index out of bounds is put there for
+ * clp_faults_read. A function without a buffer prints its faults. Either way the kernel goes on
+ * safely. Other builds, and the host, ignore the parameter. */
+#define CLP_FAULTS CLP_GLOBAL_ void *clp_faults CLP_UNUSED_
+
+#endif
