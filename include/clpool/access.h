@@ -77,7 +77,7 @@
 /* A whole record, as a plain struct with a member for each field. On a GPU these move each word
  * once, which beats going field by field. A store may write zeros to the record's padding. */
 #define CLP_RECORD(R) CLP_OF_(value, CLP_RECORD_TAG_(R))
-#define CLP_GET_RECORD(R, base, i) CLP_OF_(get, CLP_RECORD_TAG_(R))((base), (size_t)(i)CLP_HERE_())
+#define CLP_GET_RECORD(R, base, i) CLP_GET_RECORD_(CLP_RECORD_TAG_(R), (base), (size_t)(i))
 #define CLP_SET_RECORD(R, base, i, record) \
     CLP_OF_(set, CLP_RECORD_TAG_(R))((base), (size_t)(i), (record)CLP_HERE_())
 

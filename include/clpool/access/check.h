@@ -21,12 +21,8 @@ enum { CLP_SOUND_, CLP_MISALIGNED_, CLP_OUT_OF_BOUNDS_ };
 
 #ifdef CLP_CHECKED
 
-typedef struct {
-    size_t offset_;
-    size_t element_; /* of an array field, which has count_ */
-    uint count_;
-    uint promise_; /* what the base is said to be a multiple of */
-} clp_place_;
+/* The offset, an array's element and length, and what the base is said to be a multiple of. */
+typedef ulong4 clp_place_;
 
 /* The first members of the host's clp_fault. */
 typedef struct {
@@ -37,18 +33,12 @@ typedef struct {
 /* Hidden by the parameter that CLP_FAULTS declares, where there is one. */
 enum { clp_faults };
 
-#define CLP_PLACE_(offset, element, count, promise) clp_place_at_(offset, element, count, promise)
-#define CLP_OFFSET_(place) ((place).offset_)
+#define CLP_PLACE_(offset, element, count, promise) ((ulong4)(offset, element, count, promise))
+#define CLP_OFFSET_(place) ((size_t)(place).s0)
 #define CLP_CHECK_(base, place, align) clp_check_((size_t)(base), place, align CLP_CALLER_())
 #define CLP_HERE_() , (__global void *)clp_faults, __LINE__
 #define CLP_SITE_PARAMETER_ , __global void *faults_, uint line_
 #define CLP_CALLER_() , faults_, line_
-
-CLP_INLINE_ clp_place_ clp_place_at_(size_t offset_, size_t element_, uint count_, uint promise_)
-{
-    const clp_place_ place_ = {offset_, element_, count_, promise_};
-    return place_;
-}
 
 static CLP_UNUSED_ void clp_print_fault_(clp_fault_ fault_)
 {
@@ -76,13 +66,13 @@ static CLP_UNUSED_ void clp_report_fault_(clp_fault_ fault_, __global clp_fault_
 /* A record's promise covers its fields, and is what its user has to keep. */
 CLP_INLINE_ uint clp_check_(size_t base_, clp_place_ place_, uint align_ CLP_SITE_PARAMETER_)
 {
-    const uint promise_ = place_.promise_ > align_ ? place_.promise_ : align_;
-    const uint kind_ = place_.element_ >= place_.count_ ? CLP_OUT_OF_BOUNDS_
+    const uint promise_ = max((uint)place_.s3, align_);
+    const uint kind_ = place_.s1 >= place_.s2 ? CLP_OUT_OF_BOUNDS_
                        : (base_ & (promise_ - 1)) != 0  ? CLP_MISALIGNED_
                                                         : CLP_SOUND_;
     if (kind_ != CLP_SOUND_) {
         const clp_fault_ fault_ = {kind_,    line_,           {0},          base_,
-                                   promise_, place_.element_, place_.count_};
+                                   promise_, place_.s1, place_.s2};
         clp_report_fault_(fault_, (__global clp_fault_ *)faults_);
     }
     return kind_;

@@ -55,6 +55,15 @@
         expression;                                 \
     })
 
+/* No function returns a struct: inlining one leaves an intrinsic that Oclgrind cannot run. */
+#define CLP_DEFINE_RETURN_(tag)
+#define CLP_GET_RECORD_(tag, base, i) \
+    ({ \
+        CLP_OF_(value, tag) clp_record_; \
+        CLP_OF_(get, tag)(&clp_record_, base, i CLP_HERE_()); \
+        clp_record_; \
+    })
+
 /* Whether a whole record is moved as one run of words. A CPU does better field by field. */
 #define CLP_STAGE_RECORDS_ (CLP_SPLIT != CLP_SPLIT_COMPILER)
 
@@ -75,11 +84,11 @@
 /* Without may_alias, accesses of different widths to one address do not see each other. */
 typedef ushort __attribute__((__may_alias__)) clp_short_;
 typedef uint __attribute__((__may_alias__)) clp_word_;
+typedef ulong __attribute__((__may_alias__)) clp_long_;
 typedef uint2 __attribute__((__may_alias__)) clp_word2_;
 typedef uint4 __attribute__((__may_alias__)) clp_word4_;
 
 #include <clpool/access/check.h>
-#include <clpool/access/types.h>
 #include <clpool/access/words.h>
 
 #define CLP_SPACE_ __global
@@ -96,63 +105,29 @@ typedef uint4 __attribute__((__may_alias__)) clp_word4_;
 #include <clpool/access/move.h>
 #endif
 
-#define CLP_DEFINE_FAMILY_(T)                                            \
-    CLP_DEFINE_PLAIN_(T##_, T, sizeof(T))                                \
-    CLP_DEFINE_PLAIN_(T##2_, T##2, sizeof(T))                            \
-    CLP_DEFINE_TRIPLE_(T##3_, T##3, T##4, T, value_ = in_->stored_.s012, \
-                       in_->stored_ = (T##4)(value_, 0))                 \
-    CLP_DEFINE_PLAIN_(T##4_, T##4, sizeof(T))                            \
-    CLP_DEFINE_PLAIN_(T##8_, T##8, sizeof(T))                            \
-    CLP_DEFINE_PLAIN_(T##16_, T##16, sizeof(T))
-
-CLP_DEFINE_FAMILY_(char)
-CLP_DEFINE_FAMILY_(uchar)
-CLP_DEFINE_FAMILY_(short)
-CLP_DEFINE_FAMILY_(ushort)
-CLP_DEFINE_FAMILY_(int)
-CLP_DEFINE_FAMILY_(uint)
-CLP_DEFINE_FAMILY_(long)
-CLP_DEFINE_FAMILY_(ulong)
-CLP_DEFINE_FAMILY_(float)
-
 #if defined(cl_khr_fp64) || defined(__opencl_c_fp64)
+#define CLP_HAVE_DOUBLE_
 #if __OPENCL_C_VERSION__ < 120
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
-CLP_DEFINE_FAMILY_(double)
 #else
-/* Doubles can still be copied, and the rest of their record used, but arithmetic does not compile.
- */
-#define CLP_DEFINE_OPAQUE_(tag, Bits, size, slot)                                              \
-    typedef struct {                                                                           \
-        Bits bits_;                                                                            \
-    } clp_unsupported_##tag;                                                                   \
-    CLP_DEFINE_(tag, clp_unsupported_##tag, clp_unsupported_##tag, Bits, ulong, 8, size, slot, \
-                value_.bits_ = in_->stored_, in_->stored_ = value_.bits_)
-
-CLP_DEFINE_OPAQUE_(double_, ulong, 8, 8)
-CLP_DEFINE_OPAQUE_(double2_, ulong2, 16, 16)
-CLP_DEFINE_OPAQUE_(double3_, ulong4, 24, 32)
-CLP_DEFINE_OPAQUE_(packed_double3_, ulong4, 24, 24)
-CLP_DEFINE_OPAQUE_(double4_, ulong4, 32, 32)
-CLP_DEFINE_OPAQUE_(double8_, ulong8, 64, 64)
-CLP_DEFINE_OPAQUE_(double16_, ulong16, 128, 128)
+/* Doubles can still be copied, and the rest of their record used. Arithmetic does not compile. */
+#define CLP_DEFINE_OPAQUE_(n) \
+    typedef struct { \
+        ulong##n bits_; \
+    } clp_unsupported_double_##n;
+CLP_DEFINE_OPAQUE_()
+CLP_DEFINE_OPAQUE_(2)
+CLP_DEFINE_OPAQUE_(3)
+CLP_DEFINE_OPAQUE_(4)
+CLP_DEFINE_OPAQUE_(8)
+CLP_DEFINE_OPAQUE_(16)
 #endif
 
-#define CLP_DEFINE_HALVES_(tag, n, lanes, room, Pointee)                                 \
-    CLP_DEFINE_(tag, float##n, float##n, ushort##n, Pointee, 2, 2 * (lanes), 2 * (room), \
-                value_ = vload_half##n(0, (const __private half *)in_->words_),          \
-                vstore_half##n(value_, 0, (__private half *)in_->words_))
+#define CLP_NAME_(T) T
+#define CLP_LOAD_HALVES_(n, lanes) value_ = vload_half##n(0, (const __private half *)words_)
+#define CLP_STORE_HALVES_(n, lanes) vstore_half##n(value_, 0, (__private half *)words_)
 
-CLP_DEFINE_HALVES_(half_, , 1, 1, ushort)
-CLP_DEFINE_HALVES_(half2_, 2, 2, 2, ushort2)
-CLP_DEFINE_HALVES_(half3_, 3, 3, 4, ushort3)
-CLP_DEFINE_HALVES_(packed_half3_, 3, 3, 3, ushort)
-CLP_DEFINE_HALVES_(half4_, 4, 4, 4, ushort4)
-CLP_DEFINE_HALVES_(half8_, 8, 8, 8, ushort8)
-CLP_DEFINE_HALVES_(half16_, 16, 16, 16, ushort16)
-
-CLP_DEFINE_(pointer_, __global void *, const volatile __global void *, ulong, ulong, 8, 8, 8,
-            value_ = (__global void *)(size_t)in_->stored_, in_->stored_ = (size_t)value_)
+#include <clpool/access/types.h>
 
 #endif

@@ -33,8 +33,18 @@
 #define CLP_FETCH_(size, slot, align) (size)
 #define CLP_MEMBER_(Type, name, dimension) Type name dimension;
 
+#define CLP_GET_RECORD_(tag, base, i) CLP_OF_(copy, tag)(base, i)
+#define CLP_DEFINE_RETURN_(tag) \
+    CLP_INLINE_ CLP_OF_(value, tag) CLP_OF_(copy, tag)(const volatile void *base_, size_t i_) \
+    { \
+        CLP_OF_(value, tag) record_; \
+        CLP_OF_(get, tag)(&record_, base_, i_); \
+        return record_; \
+    }
+
 typedef size_t clp_place_;
 typedef cl_uint clp_word_;
+typedef cl_ulong clp_long_;
 
 #ifdef __cplusplus
 extern "C++" {
@@ -53,8 +63,6 @@ template <bool aligned_> struct clp_require_aligned_ {
 #define CLP_SCRATCH_(tag) ((CLP_OF_(scratch, tag)){{0}}.words_)
 #endif
 #define CLP_WITH_SCRATCH_(tag, expression) expression
-
-#include <clpool/access/types.h>
 
 /* Gives up the qualifiers, which are there only to let any pointer in. */
 CLP_INLINE_ void *clp_address_(const volatile void *base_, clp_place_ place_, unsigned align_)
@@ -95,52 +103,38 @@ CLP_INLINE_ clp_word_ *clp_swap_(clp_word_ *words_, unsigned size_, unsigned lan
     return words_;
 }
 
-CLP_INLINE_ void clp_widen_(cl_float *floats_, const cl_half *halves_, unsigned count_)
+/* Fills `room` bytes from lanes, and zeros. */
+CLP_INLINE_ void clp_copy_(void *to_, size_t room_, const void *from_, size_t lane_, size_t lanes_)
 {
-    for (unsigned k_ = 0; k_ < count_; k_++)
+    memset(to_, 0, room_);
+    memcpy(to_, from_, lane_ * lanes_);
+}
+
+CLP_INLINE_ void clp_widen_(void *value_, size_t room_, const clp_word_ *words_, size_t lanes_)
+{
+    cl_half halves_[16];
+    cl_float floats_[16];
+    memcpy(halves_, words_, lanes_ * sizeof *halves_);
+    for (size_t k_ = 0; k_ < lanes_; k_++)
         floats_[k_] = cl_half_to_float(halves_[k_]);
+    clp_copy_(value_, room_, floats_, sizeof *floats_, lanes_);
 }
 
-CLP_INLINE_ void clp_narrow_(cl_half *halves_, const cl_float *floats_, unsigned count_)
+CLP_INLINE_ void clp_narrow_(clp_word_ *words_, const void *value_, size_t lanes_)
 {
-    for (unsigned k_ = 0; k_ < count_; k_++)
+    cl_half halves_[16];
+    cl_float floats_[16];
+    memcpy(floats_, value_, lanes_ * sizeof *floats_);
+    for (size_t k_ = 0; k_ < lanes_; k_++)
         halves_[k_] = cl_half_from_float(floats_[k_], CL_HALF_RTE);
+    memcpy(words_, halves_, lanes_ * sizeof *halves_);
 }
 
-#define CLP_DEFINE_FAMILY_(T)                                                      \
-    CLP_DEFINE_PLAIN_(T##_, cl_##T, sizeof(cl_##T))                                \
-    CLP_DEFINE_PLAIN_(T##2_, cl_##T##2, sizeof(cl_##T))                            \
-    CLP_DEFINE_TRIPLE_(T##3_, cl_##T##3, cl_##T##3, cl_##T, value_ = in_->stored_, \
-                       in_->stored_ = value_)                                      \
-    CLP_DEFINE_PLAIN_(T##4_, cl_##T##4, sizeof(cl_##T))                            \
-    CLP_DEFINE_PLAIN_(T##8_, cl_##T##8, sizeof(cl_##T))                            \
-    CLP_DEFINE_PLAIN_(T##16_, cl_##T##16, sizeof(cl_##T))
+#define CLP_NAME_(T) cl_##T
+#define CLP_HAVE_DOUBLE_
+#define CLP_LOAD_HALVES_(n, lanes) clp_widen_(&value_, sizeof value_, words_, lanes)
+#define CLP_STORE_HALVES_(n, lanes) clp_narrow_(words_, &value_, lanes)
 
-CLP_DEFINE_FAMILY_(char)
-CLP_DEFINE_FAMILY_(uchar)
-CLP_DEFINE_FAMILY_(short)
-CLP_DEFINE_FAMILY_(ushort)
-CLP_DEFINE_FAMILY_(int)
-CLP_DEFINE_FAMILY_(uint)
-CLP_DEFINE_FAMILY_(long)
-CLP_DEFINE_FAMILY_(ulong)
-CLP_DEFINE_FAMILY_(float)
-CLP_DEFINE_FAMILY_(double)
-
-#define CLP_DEFINE_HALVES_(tag, n, lanes, room, Pointee)                                          \
-    CLP_DEFINE_(tag, cl_float##n, cl_float##n, cl_ushort##n, Pointee, 2, 2 * (lanes), 2 * (room), \
-                clp_widen_(value_.s, in_->stored_.s, n), clp_narrow_(in_->stored_.s, value_.s, n))
-
-CLP_DEFINE_(half_, cl_float, cl_float, cl_half, cl_half, 2, 2, 2,
-            clp_widen_(&value_, &in_->stored_, 1), clp_narrow_(&in_->stored_, &value_, 1))
-CLP_DEFINE_HALVES_(half2_, 2, 2, 2, cl_ushort2)
-CLP_DEFINE_HALVES_(half3_, 4, 3, 4, cl_ushort3)
-CLP_DEFINE_HALVES_(packed_half3_, 4, 3, 3, cl_half)
-CLP_DEFINE_HALVES_(half4_, 4, 4, 4, cl_ushort4)
-CLP_DEFINE_HALVES_(half8_, 8, 8, 8, cl_ushort8)
-CLP_DEFINE_HALVES_(half16_, 16, 16, 16, cl_ushort16)
-
-CLP_DEFINE_(pointer_, void *, const volatile void *, cl_ulong, cl_ulong, 8, 8, 8,
-            value_ = (void *)(uintptr_t)in_->stored_, in_->stored_ = (uintptr_t)value_)
+#include <clpool/access/types.h>
 
 #endif

@@ -49,14 +49,14 @@
     {                                                                                     \
         return where;                                                                     \
     }                                                                                     \
-    CLP_INLINE_ clp_value_##type CLP_OF_(decode, tag)(CLP_PRIVATE_ void *scratch_)        \
+    CLP_INLINE_ clp_value_##type CLP_OF_(decode, tag)(const CLP_PRIVATE_ clp_word_ *words_)        \
     {                                                                                     \
-        return clp_decode_##type(scratch_);                                               \
+        return clp_decode_##type(words_);                                               \
     }                                                                                     \
-    CLP_INLINE_ CLP_PRIVATE_ clp_word_ *CLP_OF_(encode, tag)(CLP_PRIVATE_ void *scratch_, \
+    CLP_INLINE_ CLP_PRIVATE_ clp_word_ *CLP_OF_(encode, tag)(CLP_PRIVATE_ clp_word_ *words_, \
                                                              clp_input_##type value_)     \
     {                                                                                     \
-        return clp_encode_##type(scratch_, value_);                                       \
+        return clp_encode_##type(words_, value_);                                       \
     }                                                                                     \
     CLP_EACH_WRITABLE_SPACE_(CLP_DEFINE_CAST_, tag, type)
 
@@ -87,9 +87,8 @@
 #define CLP_DECLARE_ARRAY_(R, name, count) \
     CLP_MEMBER_(CLP_OF_(value, CLP_FIELD_TAG_(R, name)), name, [count])
 
-#define CLP_GETTER_(space, tag)       \
-    CLP_OVERLOAD_ CLP_OF_(value, tag) \
-        CLP_OF_(get, tag)(const volatile space void *base_, size_t i_ CLP_SITE_PARAMETER_)
+#define CLP_GETTER_(space, tag) \
+    CLP_OVERLOAD_ void CLP_OF_(get, tag)(CLP_PRIVATE_ CLP_OF_(value, tag) *record_, const volatile space void *base_, size_t i_ CLP_SITE_PARAMETER_)
 #define CLP_SETTER_(space, tag)                                                 \
     CLP_OVERLOAD_ void CLP_OF_(set, tag)(volatile space void *base_, size_t i_, \
                                          CLP_OF_(value, tag) record_ CLP_SITE_PARAMETER_)
@@ -99,20 +98,19 @@
 #define CLP_BY_FIELDS_(tag, MEMBERS)           \
     CLP_DEFINE_STRUCT_(tag, MEMBERS)           \
     CLP_EACH_SPACE_(CLP_GATHER_, tag, MEMBERS) \
-    CLP_EACH_WRITABLE_SPACE_(CLP_SCATTER_, tag, MEMBERS)
+    CLP_EACH_WRITABLE_SPACE_(CLP_SCATTER_, tag, MEMBERS) \
+    CLP_DEFINE_RETURN_(tag)
 
 #define CLP_GATHER_(space, tag, MEMBERS)              \
     CLP_GETTER_(space, tag)                           \
     {                                                 \
-        CLP_OF_(value, tag) record_;                  \
         MEMBERS(CLP_GATHER_FIELD_, CLP_GATHER_ARRAY_) \
-        return record_;                               \
     }
 #define CLP_GATHER_FIELD_(R, name) \
-    record_.name = CLP_GET_(CLP_FIELD_TAG_(R, name), base_, (i_), CLP_CALLER_);
+    record_->name = CLP_GET_(CLP_FIELD_TAG_(R, name), base_, (i_), CLP_CALLER_);
 #define CLP_GATHER_ARRAY_(R, name, count)   \
     for (size_t j_ = 0; j_ < (count); j_++) \
-        record_.name[j_] = CLP_GET_(CLP_FIELD_TAG_(R, name), base_, (i_, j_), CLP_CALLER_);
+        record_->name[j_] = CLP_GET_(CLP_FIELD_TAG_(R, name), base_, (i_, j_), CLP_CALLER_);
 
 #define CLP_SCATTER_(space, tag, MEMBERS)               \
     CLP_SETTER_(space, tag)                             \
@@ -142,16 +140,14 @@
 #define CLP_UNPACK_(space, tag, MEMBERS)              \
     CLP_GETTER_(space, tag)                           \
     {                                                 \
-        CLP_OF_(value, tag) record_;                  \
         CLP_ROW_WORDS_(tag);                          \
         CLP_MOVE_ROW_(clp_read_, tag);                \
         MEMBERS(CLP_UNPACK_FIELD_, CLP_UNPACK_ARRAY_) \
-        return record_;                               \
     }
-#define CLP_UNPACK_FIELD_(R, name) CLP_UNPACK_ONE_(CLP_FIELD_TAG_(R, name), record_.name, (0))
+#define CLP_UNPACK_FIELD_(R, name) CLP_UNPACK_ONE_(CLP_FIELD_TAG_(R, name), record_->name, (0))
 #define CLP_UNPACK_ARRAY_(R, name, count)               \
     CLP_UNROLL_ for (size_t j_ = 0; j_ < (count); j_++) \
-        CLP_UNPACK_ONE_(CLP_FIELD_TAG_(R, name), record_.name[j_], (0, j_))
+        CLP_UNPACK_ONE_(CLP_FIELD_TAG_(R, name), record_->name[j_], (0, j_))
 #define CLP_UNPACK_ONE_(tag, member, indices) \
     member = CLP_WITH_SCRATCH_(               \
         tag, CLP_OF_(decode, tag)(clp_extract_(CLP_SCRATCH_(tag), CLP_IN_ROW_(tag, indices))));

@@ -17,44 +17,79 @@
 /* A role is a bare word, so no macro that uses one may have a parameter of that name. */
 #define CLP_OF_(role, tag) CLP_JOIN_(clp_##role##_, tag)
 
-/* Describes a type. `load` sets `value_` from `in_->stored_`, and `store` does the reverse. An
- * access moves `size` bytes, in lanes of `lane`. In a record the type takes `slot` bytes, and the
- * address of such a field points to a Pointee. */
-#define CLP_DEFINE_(tag, Value, Input, Stored, Pointee, lane, size, slot, load, store)          \
-    typedef Value clp_value_##tag;                                                              \
-    typedef Input clp_input_##tag;                                                              \
-    typedef Pointee clp_pointee_##tag;                                                          \
-    typedef union {                                                                             \
-        clp_word_ words_[(sizeof(Stored) + 3) / 4];                                             \
-        Stored stored_;                                                                         \
-    } clp_scratch_##tag;                                                                        \
-    enum { clp_lane_##tag = (lane), clp_size_##tag = (size), clp_slot_##tag = (slot) };         \
-    CLP_INLINE_ clp_value_##tag clp_decode_##tag(CLP_PRIVATE_ void *scratch_)                   \
-    {                                                                                           \
-        CLP_PRIVATE_ clp_scratch_##tag *const in_ = (CLP_PRIVATE_ clp_scratch_##tag *)scratch_; \
-        clp_value_##tag value_;                                                                 \
-        load;                                                                                   \
-        return value_;                                                                          \
-    }                                                                                           \
-    CLP_INLINE_ CLP_PRIVATE_ clp_word_ *clp_encode_##tag(CLP_PRIVATE_ void *scratch_,           \
-                                                         clp_input_##tag value_)                \
-    {                                                                                           \
-        CLP_PRIVATE_ clp_scratch_##tag *const in_ = (CLP_PRIVATE_ clp_scratch_##tag *)scratch_; \
-        store;                                                                                  \
-        return in_->words_;                                                                     \
+/* Describes a type. `load` sets `value_` from `words_`, and `store` does the reverse. An access
+ * moves `size` bytes, in lanes of `lane`. In a record the type takes `slot` bytes, and the address
+ * of such a field points to a Pointee. */
+#define CLP_DEFINE_(tag, Value, Input, Pointee, lane, size, slot, load, store) \
+    typedef Value clp_value_##tag; \
+    typedef Input clp_input_##tag; \
+    typedef Pointee clp_pointee_##tag; \
+    typedef union { \
+        clp_word_ words_[((slot) + 7) / 8 * 2]; \
+        clp_long_ aligned_; \
+    } clp_scratch_##tag; \
+    enum { clp_lane_##tag = (lane), clp_size_##tag = (size), clp_slot_##tag = (slot) }; \
+    CLP_INLINE_ clp_value_##tag clp_decode_##tag(const CLP_PRIVATE_ clp_word_ *words_) \
+    { \
+        clp_value_##tag value_; \
+        load; \
+        return value_; \
+    } \
+    CLP_INLINE_ CLP_PRIVATE_ clp_word_ *clp_encode_##tag(CLP_PRIVATE_ clp_word_ *words_, clp_input_##tag value_) \
+    { \
+        store; \
+        return words_; \
     }
 
-/* A type that is stored as it is. */
-#define CLP_DEFINE_PLAIN_(tag, Type, lane)                                     \
-    CLP_DEFINE_(tag, Type, Type, Type, Type, lane, sizeof(Type), sizeof(Type), \
-                value_ = in_->stored_, in_->stored_ = value_)
+/* A type whose lanes are stored as they are: `lanes` of them, with room for `room`. */
+#define CLP_DEFINE_LANES_(tag, Type, Pointee, lane, lanes, room) \
+    CLP_DEFINE_(tag, Type, Type, Pointee, lane, (lanes) * (lane), (room) * (lane), \
+                clp_copy_(&value_, sizeof value_, words_, lane, lanes), \
+                clp_copy_(words_, (lanes) * (lane), &value_, lane, lanes))
 
-/* A three-vector, with and without room for a fourth lane. */
-#define CLP_DEFINE_TRIPLE_(tag, Value, Stored, Lane, load, store)                         \
-    CLP_DEFINE_(tag, Value, Value, Stored, Value, sizeof(Lane), 3 * sizeof(Lane),         \
-                4 * sizeof(Lane), load, store)                                            \
-    CLP_DEFINE_(packed_##tag, Value, Value, Stored, Lane, sizeof(Lane), 3 * sizeof(Lane), \
-                3 * sizeof(Lane), load, store)
+/* The scalar T and its vectors, whose values have the type Like and its vectors. */
+#define CLP_DEFINE_VECTOR_(tag, Type, lane, lanes, room) CLP_DEFINE_LANES_(tag, Type, Type, lane, lanes, room)
+#define CLP_DEFINE_FAMILY_(T, Like, lane) \
+    CLP_DEFINE_VECTOR_(T##_, CLP_NAME_(Like), lane, 1, 1) \
+    CLP_DEFINE_VECTOR_(T##2_, CLP_NAME_(Like##2), lane, 2, 2) \
+    CLP_DEFINE_VECTOR_(T##3_, CLP_NAME_(Like##3), lane, 3, 4) \
+    CLP_DEFINE_VECTOR_(T##4_, CLP_NAME_(Like##4), lane, 4, 4) \
+    CLP_DEFINE_VECTOR_(T##8_, CLP_NAME_(Like##8), lane, 8, 8) \
+    CLP_DEFINE_VECTOR_(T##16_, CLP_NAME_(Like##16), lane, 16, 16) \
+    CLP_DEFINE_LANES_(packed_##T##3_, CLP_NAME_(Like##3), CLP_NAME_(Like), lane, 3, 3)
+
+/* Halves are floats outside memory, and their address points to their bits. */
+#define CLP_DEFINE_HALVES_(tag, n, lanes, room, Pointee) \
+    CLP_DEFINE_(tag, CLP_NAME_(float##n), CLP_NAME_(float##n), CLP_NAME_(Pointee), 2, 2 * (lanes), 2 * (room), \
+                CLP_LOAD_HALVES_(n, lanes), CLP_STORE_HALVES_(n, lanes))
+
+CLP_DEFINE_FAMILY_(char, char, 1)
+CLP_DEFINE_FAMILY_(uchar, uchar, 1)
+CLP_DEFINE_FAMILY_(short, short, 2)
+CLP_DEFINE_FAMILY_(ushort, ushort, 2)
+CLP_DEFINE_FAMILY_(int, int, 4)
+CLP_DEFINE_FAMILY_(uint, uint, 4)
+CLP_DEFINE_FAMILY_(long, long, 8)
+CLP_DEFINE_FAMILY_(ulong, ulong, 8)
+CLP_DEFINE_FAMILY_(float, float, 4)
+#ifdef CLP_HAVE_DOUBLE_
+CLP_DEFINE_FAMILY_(double, double, 8)
+#else
+CLP_DEFINE_FAMILY_(double, clp_unsupported_double_, 8)
+#endif
+
+CLP_DEFINE_HALVES_(half_, , 1, 1, ushort)
+CLP_DEFINE_HALVES_(half2_, 2, 2, 2, ushort2)
+CLP_DEFINE_HALVES_(half3_, 3, 3, 4, ushort3)
+CLP_DEFINE_HALVES_(packed_half3_, 3, 3, 3, ushort)
+CLP_DEFINE_HALVES_(half4_, 4, 4, 4, ushort4)
+CLP_DEFINE_HALVES_(half8_, 8, 8, 8, ushort8)
+CLP_DEFINE_HALVES_(half16_, 16, 16, 16, ushort16)
+
+/* Zero-extended where addresses are narrower. */
+CLP_DEFINE_(pointer_, CLP_GLOBAL_ void *, const volatile CLP_GLOBAL_ void *, CLP_NAME_(ulong), 8, 8, 8,
+            value_ = (CLP_GLOBAL_ void *)(size_t)clp_decode_ulong_(words_),
+            clp_encode_ulong_(words_, (size_t)value_))
 
 /* The largest power of two that divides a promised alignment. */
 CLP_INLINE_ unsigned clp_power_(size_t align_)

@@ -27,18 +27,44 @@ CLP_INLINE_ bool clp_by_words_(uint size_, uint align_)
     return CLP_SPLIT == CLP_SPLIT_WORDS && align_ < 4 && size_ >= 4 && size_ > 2 * align_;
 }
 
+/* Between a value and its words. A CPU's own compiler wants that as one vector move. Otherwise it
+ * goes lane by lane: Oclgrind cannot run the integers of 24 or 256 bits that LLVM makes of a union,
+ * and forgets that a vector store was unaligned. */
+CLP_INLINE_ void clp_copy_(__private void *to_, uint room_ CLP_UNUSED_, const __private void *from_, uint lane_,
+                           uint lanes_)
+{
+#if CLP_SPLIT == CLP_SPLIT_COMPILER && !defined(__SPIR__)
+    if (lanes_ != 3) {
+        __builtin_memcpy(to_, from_, lane_ * lanes_);
+        return;
+    }
+#endif
+    CLP_UNROLL_
+    for (uint k_ = 0; k_ < lanes_; k_++) {
+        if (lane_ == 1)
+            ((__private uchar *)to_)[k_] = ((const __private uchar *)from_)[k_];
+        else if (lane_ == 2)
+            ((__private clp_short_ *)to_)[k_] = ((const __private clp_short_ *)from_)[k_];
+        else if (lane_ == 4)
+            ((__private clp_word_ *)to_)[k_] = ((const __private clp_word_ *)from_)[k_];
+        else
+            ((__private clp_long_ *)to_)[k_] = ((const __private clp_long_ *)from_)[k_];
+    }
+}
+
 /* Reverses the bytes of each lane. */
 CLP_INLINE_ __private clp_word_ *clp_swap_(__private clp_word_ *words_, uint size_, uint lane_)
 {
+    __private clp_short_ *const shorts_ = (__private clp_short_ *)words_;
+    __private clp_long_ *const longs_ = (__private clp_long_ *)words_;
     CLP_UNROLL_
-    for (uint k_ = 0; k_ < (size_ + 3) / 4; k_++) {
-        const uchar4 bytes_ = as_uchar4((uint)words_[k_]);
-        words_[k_] = as_uint(lane_ == 1 ? bytes_ : lane_ == 2 ? bytes_.s1032 : bytes_.s3210);
-        if (lane_ == 8 && k_ % 2 == 1) {
-            const uint word_ = words_[k_];
-            words_[k_] = words_[k_ - 1];
-            words_[k_ - 1] = word_;
-        }
+    for (uint k_ = 0; k_ < size_ / lane_; k_++) {
+        if (lane_ == 2)
+            shorts_[k_] = as_ushort(as_uchar2(shorts_[k_]).s10);
+        else if (lane_ == 4)
+            words_[k_] = as_uint(as_uchar4(words_[k_]).s3210);
+        else if (lane_ == 8)
+            longs_[k_] = as_ulong(as_uchar8(longs_[k_]).s76543210);
     }
     return words_;
 }
