@@ -1,0 +1,45 @@
+# libclang has no pkg-config file. Try the one that llvm-config names, then Debian's and Ubuntu's
+# folders from the newest down, then the compiler's own paths.
+libclang = []
+if want['libclang'].allowed()
+  llvm_prefixes = []
+  llvm_config = find_program('llvm-config', required: false)
+  if llvm_config.found()
+    llvm_prefixes += run_command(llvm_config, '--prefix', check: false).stdout().strip()
+  endif
+  foreach age : range(28)
+    llvm_prefixes += '/usr/lib/llvm-@0@'.format(40 - age)
+  endforeach
+
+  foreach prefix : llvm_prefixes + ['/usr/local', '/usr']
+    if fs.is_file(prefix / 'include/clang-c/Index.h')
+      library = cc.find_library('clang', dirs: prefix / 'lib', required: false)
+      headers = prefix == '/usr' ? [] : ['-isystem', prefix / 'include']
+      if library.found() and cc.has_function('clang_getCursorPrettyPrinted',
+          prefix: '#include <clang-c/Index.h>', args: headers, dependencies: library)
+        libclang = [declare_dependency(compile_args: headers, dependencies: library)]
+        cli_args += '-DCLI_LLVM_PREFIX="@0@"'.format(prefix)
+        break
+      endif
+    endif
+  endforeach
+endif
+
+have_libclang = libclang.length() > 0
+if want['libclang'].enabled() and not have_libclang
+  error('libclang was not found; on Debian and Ubuntu, install libclang-dev')
+endif
+
+cli_args += '-DCLI_HAVE_LAYOUT'
+cli_deps += libclang
+if have_libclang
+  # Where a host header that includes clpool's own finds them, after or before they are installed.
+  cli_args += [
+    '-DCLI_INSTALLED_HEADERS="@0@"'.format(get_option('prefix') / get_option('includedir')),
+    '-DCLI_SOURCE_HEADERS="@0@"'.format(meson.project_source_root() / 'include')]
+  cli_sources += files('compare.c', 'draw.c', 'generate.c', 'json.c', 'layout.c', 'leaf.c',
+                       'memory.c', 'names.c', 'parse.c', 'read.c', 'source.c', 'stand_ins.c',
+                       'table.c')
+else
+  cli_sources += files('missing.c')
+endif

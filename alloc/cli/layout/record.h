@@ -1,0 +1,71 @@
+/* A struct as one compiler lays it out: a tree of members, whose root is the struct itself. */
+#ifndef CLP_CLI_LAYOUT_RECORD_H
+#define CLP_CLI_LAYOUT_RECORD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum member_kind {
+    MEMBER_INTEGER, /* enums, bools and pointers too */
+    MEMBER_FLOAT,
+    MEMBER_BITS,
+    MEMBER_STRUCT,
+    MEMBER_UNION
+} member_kind;
+
+typedef struct member {
+    const char *name;        /* "" for the root, an anonymous member and a base class */
+    const char *path;        /* outer_inner; without a name, the parent's */
+    const char *declaration; /* "float vel[3]" */
+    const char *type;        /* as clp_field names it; NULL if it has no such name */
+    member_kind kind;
+
+    uint64_t offset; /* from the root, in the first element of every enclosing array */
+    uint64_t element_size;
+    uint64_t count; /* of elements, over all dimensions; 1 if it is no array */
+    bool is_array;
+    uint64_t lane_size, lanes; /* a scalar has one lane; a float3 has three, and room for four */
+    uint64_t first_bit, bits;  /* of a bit-field, from `offset` */
+
+    uint64_t align;       /* of its type, which packing may override */
+    uint64_t asked_align; /* by an attribute; else 0 */
+    bool is_atomic;
+
+    const char *warning; /* why it is unsafe to share, and what to use instead */
+    bool unshareable;    /* no accessor could be right */
+
+    struct member *parent, *children, *sibling;
+    struct member *next; /* in the order of the source, through the whole tree */
+    unsigned depth;
+} member;
+
+typedef struct record {
+    const char *name;
+    const char *place; /* file:line */
+    member root;
+    const struct record *ignoring_pragma; /* only if #pragma pack changes it */
+} record;
+
+static inline bool member_is_leaf(const member *m)
+{
+    return m->kind != MEMBER_STRUCT && m->kind != MEMBER_UNION;
+}
+
+static inline uint64_t member_size(const member *m)
+{
+    return m->element_size * m->count;
+}
+
+static inline uint64_t member_end(const member *m)
+{
+    return m->offset + member_size(m);
+}
+
+/* Whether packing has put it where its type would not go, or has lowered the parent's alignment. */
+static inline bool member_is_packed(const member *m)
+{
+    return m->parent && m->kind != MEMBER_BITS &&
+           ((m->offset - m->parent->offset) % m->align != 0 || m->parent->align < m->align);
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* From a struct to the table of fields that the layout library takes. */
+#ifndef CLP_CLI_LAYOUT_TABLE_H
+#define CLP_CLI_LAYOUT_TABLE_H
+
+#include "record.h"
+
+#include <clpool/layout.h>
+
+enum { LAYOUT_KINDS = CLP_LAYOUT_TILED + 1 };
+
+typedef struct table_request {
+    clp_layout_kind kind;
+    bool any_names;  /* numbers the fields, for a layout that is only measured */
+    bool keep_holes; /* turns the struct's holes into fields, so that `packed` has its very bytes */
+    size_t base_align;
+    const char **keep_aligned; /* paths */
+    size_t num_keep_aligned;
+} table_request;
+
+/* What a field of the layout stands for. */
+typedef struct table_row {
+    const member *member; /* a leaf, or a union that is kept as plain words; NULL for a hole */
+    const char *path;
+} table_row;
+
+typedef struct table {
+    clp_layout *layout; /* the caller's to destroy; NULL if there is a problem */
+    const char *problem;
+    const table_row *rows; /* one for each of the layout's fields */
+} table;
+
+table table_create(const record *r, const table_request *request);
+
+/* Whether an array in that layout has the same bytes as an array of the struct. */
+bool table_matches(const table *t, const record *r);
+
+#endif

@@ -1,0 +1,22 @@
+if jansson.found() and have_libclang
+  structs_env = {
+    'CLPOOL': cli.full_path(),
+    'CLPOOL_INCLUDE': meson.project_source_root() / 'include',
+    'HOST_CC': cc.cmd_array()[-1],
+  }
+  test_runs += {
+    'name': 'structs',
+    'program': executable('test-structs', 'command.c', 'compare.c', 'files.c', 'generate.c',
+                          'hazards.c', dependencies: [test_support_dep, jansson]),
+    'env': structs_env,
+    'depends': cli,
+  }
+  test_runs += {
+    'name': 'structs-on-device',
+    'program': executable('test-structs-on-device', 'command.c', 'on_device.c',
+                          dependencies: [test_support_dep, jansson]),
+    'on': everywhere,
+    'env': structs_env,
+    'depends': cli,
+  }
+endif
