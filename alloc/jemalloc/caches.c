@@ -35,12 +35,23 @@ static bool have_exit_key;
 
 static _Thread_local cache *thread_caches __attribute__((tls_model("initial-exec")));
 
-/* This thread's cache for `arena`; for NULL, a closed one. */
-static inline cache *cache_find(const clp_jemalloc *arena)
+static inline bool cache_serves(const cache *self, const clp_jemalloc *arena)
 {
-    cache *found = thread_caches;
-    while (found && atomic_load_explicit(&found->arena, memory_order_relaxed) != arena)
-        found = found->next_of_thread;
+    return atomic_load_explicit(&self->arena, memory_order_relaxed) == arena;
+}
+
+/* This thread's cache for `arena`; for NULL, a closed one. It moves to the front of the list. */
+static cache *cache_find(const clp_jemalloc *arena)
+{
+    cache **link = &thread_caches;
+    while (*link && !cache_serves(*link, arena))
+        link = &(*link)->next_of_thread;
+    cache *const found = *link;
+    if (found && found != thread_caches) {
+        *link = found->next_of_thread;
+        found->next_of_thread = thread_caches;
+        thread_caches = found;
+    }
     return found;
 }
 
@@ -140,6 +151,20 @@ int clp_jemalloc_thread_flags(clp_jemalloc *arena)
     return self ? self->flags : clp_jemalloc_flags(arena);
 }
 
+/* ---- malloc and free ------------------------------------------------------------------------ */
+
+/* Whether blocks of this size are stacked, and the arena's cache is at the front. */
+static inline bool can_use_stacks(const clp_jemalloc *arena, size_t size)
+{
+    return CLP_LIKELY(thread_caches) && CLP_LIKELY(arena) &&
+           CLP_LIKELY(cache_serves(thread_caches, arena)) && CLP_LIKELY(size <= MAX_STACKED_BYTES);
+}
+
+static inline stack *stack_for_request(size_t size)
+{
+    return &thread_caches->stacks[thread_caches->stack_for[(size + GRANULE - 1) / GRANULE]];
+}
+
 /* At the limit, what this thread has cached may be all that stands in the way. */
 __attribute__((noinline)) static void *malloc_slowly(clp_jemalloc *arena, size_t size)
 {
@@ -153,27 +178,33 @@ __attribute__((noinline)) static void *malloc_slowly(clp_jemalloc *arena, size_t
 
 void *clp_jemalloc_malloc(clp_jemalloc *arena, size_t size)
 {
-    cache *const self = arena ? cache_find(arena) : NULL;
-    if (CLP_LIKELY(self && size <= MAX_STACKED_BYTES)) {
-        stack *const from = &self->stacks[self->stack_for[(size + GRANULE - 1) / GRANULE]];
+    if (can_use_stacks(arena, size)) {
+        stack *const from = stack_for_request(size);
         if (CLP_LIKELY(from->count > 0))
             return from->blocks[--from->count];
     }
     return malloc_slowly(arena, size ? size : 1);
 }
 
-void clp_jemalloc_free(clp_jemalloc *arena, void *block)
+static inline bool stack_push(stack *to, void *block)
 {
-    if (!block)
-        return;
+    if (CLP_UNLIKELY(to->count == DEPTH))
+        return false;
+    to->blocks[to->count++] = block;
+    return true;
+}
+
+__attribute__((noinline)) static void free_unsized(clp_jemalloc *arena, void *block)
+{
     const size_t size = sallocx(block, 0);
-    cache *const self = arena ? cache_find(arena) : NULL;
-    if (CLP_LIKELY(self && size <= MAX_STACKED_BYTES)) {
-        stack *const to = &self->stacks[size / GRANULE];
-        if (CLP_LIKELY(to->count < DEPTH)) {
-            to->blocks[to->count++] = block;
-            return;
-        }
-    }
-    dallocx(block, clp_jemalloc_thread_flags(arena));
+    if (!can_use_stacks(arena, size) || !stack_push(&thread_caches->stacks[size / GRANULE], block))
+        dallocx(block, clp_jemalloc_thread_flags(arena));
+}
+
+void clp_jemalloc_free(clp_jemalloc *arena, void *block, size_t size)
+{
+    if (CLP_UNLIKELY(!block))
+        return;
+    if (size == 0 || !can_use_stacks(arena, size) || !stack_push(stack_for_request(size), block))
+        free_unsized(arena, block);
 }

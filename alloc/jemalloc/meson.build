@@ -2,8 +2,9 @@ if not jemalloc.found()
   subdir_done()
 endif
 
+# Without the PLT, a free that looks its size up makes one jump fewer.
 libclpool_jemalloc = both_libraries('clpool-jemalloc', 'arena.c', 'caches.c', 'extents.c',
-  c_args: strict_args,
+  c_args: [strict_args, cc.get_supported_arguments('-fno-plt')],
   include_directories: private_include,
   dependencies: [clpool_dep, jemalloc],
   gnu_symbol_visibility: 'hidden',

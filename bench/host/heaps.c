@@ -50,9 +50,9 @@ static heap_place peer_locate(const heap *in, const void *slot)
 
 HEAP_CALLS(peer, void *);
 
-static bool peer_open(heap *opened)
+static bool peer_open(heap *opened, bench_peer which)
 {
-    const bench_malloc *const peer = bench_find_malloc((bench_peer)opened->kind);
+    const bench_malloc *const peer = bench_find_malloc(which);
     if (!peer)
         return false;
     opened->name = peer->name;
@@ -206,12 +206,58 @@ static inline bool arena_take(const heap *from, void *slot, uint32_t size)
 
 static inline bool arena_give(const heap *to, void *slot)
 {
-    clp_jemalloc_free(to->object, *(void **)slot);
+    clp_jemalloc_free(to->object, *(void **)slot, 0);
     return true;
 }
 
 #define arena_locate peer_locate
 HEAP_CALLS(arena, void *);
+
+/* These two are told each block's size when it is freed, as C++ tells an allocator. */
+typedef struct sized_slot {
+    void *block;
+    size_t size;
+} sized_slot;
+
+static inline bool sized_arena_take(const heap *from, void *slot, uint32_t size)
+{
+    ((sized_slot *)slot)->size = size;
+    return arena_take(from, slot, size);
+}
+
+static inline bool sized_arena_give(const heap *to, void *slot)
+{
+    clp_jemalloc_free(to->object, ((sized_slot *)slot)->block, ((sized_slot *)slot)->size);
+    return true;
+}
+
+#define sized_arena_locate peer_locate
+HEAP_CALLS(sized_arena, sized_slot);
+
+static inline bool sdallocx_take(const heap *from, void *slot, uint32_t size)
+{
+    ((sized_slot *)slot)->size = size;
+    return peer_take(from, slot, size);
+}
+
+static inline bool sdallocx_give(const heap *to, void *slot)
+{
+    (void)to;
+    sdallocx(((sized_slot *)slot)->block, ((sized_slot *)slot)->size, 0);
+    return true;
+}
+
+#define sdallocx_locate peer_locate
+HEAP_CALLS(sdallocx, sized_slot);
+
+static bool jemalloc_open(heap *opened, const char *name, const heap_calls *calls)
+{
+    if (!peer_open(opened, BENCH_JEMALLOC))
+        return false;
+    opened->name = name;
+    opened->calls = calls;
+    return true;
+}
 
 static bool arena_open(heap *opened, const char *name, const heap_calls *calls,
                        int (*flags_of)(clp_jemalloc *))
@@ -236,7 +282,7 @@ bool heap_open(heap *opened, heap_kind kind, size_t align)
     case HEAP_JEMALLOC:
     case HEAP_MIMALLOC:
     case HEAP_GLIBC:
-        return peer_open(opened);
+        return peer_open(opened, (bench_peer)kind);
     case HEAP_RANGE:
         return range_open(opened);
     case HEAP_SVM:
@@ -249,8 +295,12 @@ bool heap_open(heap *opened, heap_kind kind, size_t align)
 #endif
 #ifdef BENCH_HAVE_JEMALLOC
     case HEAP_MALLOCX:
-        *opened = (heap){kind, "jemalloc, mallocx", &mallocx_calls, .align = 8};
-        return true;
+        return jemalloc_open(opened, "jemalloc, mallocx", &mallocx_calls);
+    case HEAP_SDALLOCX:
+        return jemalloc_open(opened, "jemalloc, sized free", &sdallocx_calls);
+    case HEAP_ARENA_SIZED:
+        return arena_open(opened, "clpool arena, malloc, sized free", &sized_arena_calls,
+                          clp_jemalloc_flags);
     case HEAP_ARENA_UNCACHED:
         return arena_open(opened, "clpool arena, mallocx, no cache", &mallocx_calls,
                           clp_jemalloc_flags);
@@ -258,8 +308,7 @@ bool heap_open(heap *opened, heap_kind kind, size_t align)
         return arena_open(opened, "clpool arena, mallocx, thread cache", &mallocx_calls,
                           clp_jemalloc_thread_flags);
     case HEAP_ARENA:
-        return arena_open(opened, "clpool arena, clp_jemalloc_malloc", &arena_calls,
-                          clp_jemalloc_flags);
+        return arena_open(opened, "clpool arena, malloc, free", &arena_calls, clp_jemalloc_flags);
 #endif
     default:
         return false;

@@ -15,10 +15,12 @@ typedef enum heap_kind {
     HEAP_RANGE,
     HEAP_SVM,
     HEAP_SLICES,
-    HEAP_ARENA_UNCACHED, /* clp_jemalloc_flags */
+    HEAP_ARENA,          /* clp_jemalloc_malloc, and a free that looks the size up */
+    HEAP_ARENA_SIZED,    /* the same, told the size */
     HEAP_ARENA_CACHED,   /* clp_jemalloc_thread_flags */
-    HEAP_ARENA,          /* clp_jemalloc_malloc */
-    HEAP_MALLOCX         /* jemalloc's own memory and cache, through mallocx */
+    HEAP_ARENA_UNCACHED, /* clp_jemalloc_flags */
+    HEAP_MALLOCX,        /* jemalloc's own memory and cache, through mallocx and dallocx */
+    HEAP_SDALLOCX        /* the same, through malloc and sdallocx */
 } heap_kind;
 
 /* Where a block lies: at `offset` in `space`, which tells one buffer from another. */

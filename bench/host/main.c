@@ -69,7 +69,8 @@ static const heap_kind small[] = {HEAP_JEMALLOC, HEAP_MIMALLOC, HEAP_GLIBC, HEAP
 static const heap_kind wide[] = {HEAP_MIMALLOC, HEAP_JEMALLOC, HEAP_GLIBC,
                                  HEAP_VMA,      HEAP_SVM,      HEAP_SLICES};
 static const heap_kind offsets[] = {HEAP_VMA, HEAP_RANGE};
-static const heap_kind arenas[] = {HEAP_JEMALLOC, HEAP_ARENA, HEAP_MALLOCX, HEAP_ARENA_CACHED,
+static const heap_kind arenas[] = {HEAP_JEMALLOC,      HEAP_SDALLOCX, HEAP_MALLOCX,
+                                   HEAP_ARENA_SIZED,   HEAP_ARENA,    HEAP_ARENA_CACHED,
                                    HEAP_ARENA_UNCACHED};
 
 #define SMALL(times) BENCH_SMALL_MIX, CLP_SMALL_MIX_LIVE *(times)

@@ -103,7 +103,7 @@ void measure_threads(void)
     scale("Threads, small mix: clpool slices", HEAP_SLICES, &small);
     scale("Threads, small mix: jemalloc", HEAP_JEMALLOC, &small);
     scale("Threads, small mix: mimalloc", HEAP_MIMALLOC, &small);
-    scale("Threads, small mix: clpool arena", HEAP_ARENA, &small);
+    scale("Threads, small mix: clpool arena", HEAP_ARENA_SIZED, &small);
     free(small.all);
 
     /* Eight threads together hold what one does in the wide mix proper. */

@@ -55,11 +55,12 @@ CLP_API int clp_jemalloc_flags(clp_jemalloc *arena);
  * flags. Any flags of an arena will free any of its blocks. */
 CLP_API int clp_jemalloc_thread_flags(clp_jemalloc *arena);
 
-/* malloc and free, through the calling thread's private cache. For small blocks they are the
- * fastest way in. They mix freely with mallocx and dallocx on the arena's flags. A size of 0 counts
- * as 1, and freeing NULL does nothing. */
+/* malloc and free, through the calling thread's private cache: the fastest way in for small blocks.
+ * They mix freely with mallocx and dallocx on the arena's flags. A size of 0 allocates 1 byte. */
 CLP_API void *clp_jemalloc_malloc(clp_jemalloc *arena, size_t size);
-CLP_API void clp_jemalloc_free(clp_jemalloc *arena, void *block);
+
+/* `size` is what was asked for, or 0 to have it looked up, which takes longer. NULL is ignored. */
+CLP_API void clp_jemalloc_free(clp_jemalloc *arena, void *block, size_t size);
 
 /* Empties the calling thread's cache, and gives the pool what the arena holds idle. clp_pool_trim
  * can then give it to the driver. */

@@ -183,7 +183,7 @@ Test(arena, its_blocks_and_the_heaps_never_mix)
             dallocx(heap, 0);
             dallocx(quick, flags);
             sdallocx(shared, size, cached);
-            clp_jemalloc_free(arena, own);
+            clp_jemalloc_free(arena, own, round % 2 ? size : 0);
         }
     }
 }
@@ -197,7 +197,7 @@ Test(arena, two_arenas_on_one_thread_keep_their_blocks_apart)
         void *const block = clp_jemalloc_malloc(from, size);
         cr_assert(in_arena(from, block));
         cr_assert_eq(sallocx(block, 0), nallocx(size ? size : 1, 0));
-        clp_jemalloc_free(from, block);
+        clp_jemalloc_free(from, block, step % 3 ? size : 0);
     }
     clp_jemalloc_destroy(other);
 }
@@ -209,12 +209,12 @@ Test(arena, purging_gives_back_all_that_is_not_live)
         blocks[i] = clp_jemalloc_malloc(arena, (size_t)8 << i % 14);
     cr_assert_gt(pool_stats().requested, 20 * MIB);
     for (size_t i = 1; i < CLP_COUNT(blocks); i++)
-        clp_jemalloc_free(arena, blocks[i]);
+        clp_jemalloc_free(arena, blocks[i], 0);
     clp_jemalloc_purge(arena);
     cr_assert_eq(pool_stats().blocks, 1);
     cr_assert(in_pool(blocks[0], 8));
 
-    clp_jemalloc_free(arena, blocks[0]);
+    clp_jemalloc_free(arena, blocks[0], 0);
     clp_jemalloc_purge(arena);
     clp_pool_trim(pool, 0);
     cr_assert_eq(pool_stats().reserved, 0);
@@ -229,7 +229,7 @@ Test(arena, a_thousand_lives_leave_nothing_in_the_pool)
         void *const large = mallocx(100 * KIB, clp_jemalloc_thread_flags(brief));
         cr_assert(in_pool(small, 24) && in_pool(large, 100 * KIB));
         stamp(small, 24, round);
-        clp_jemalloc_free(brief, round % 2 ? small : large); /* one cached or idle, one live */
+        clp_jemalloc_free(brief, round % 2 ? small : large, 0); /* one cached or idle, one live */
         clp_jemalloc_destroy(brief);
         cr_assert_eq(pool_stats().requested, 0);
     }
@@ -246,7 +246,7 @@ Test(arena, null_is_refused_and_never_yields_heap_memory)
     cr_assert_null(clp_jemalloc_malloc(NULL, 8));
     cr_assert_null(clp_jemalloc_malloc(arena, SIZE_MAX));
     cr_assert_eq(clp_jemalloc_index(NULL), UINT_MAX);
-    clp_jemalloc_free(arena, NULL);
+    clp_jemalloc_free(arena, NULL, 0);
     clp_jemalloc_purge(NULL);
     clp_jemalloc_destroy(NULL);
 }
@@ -261,7 +261,7 @@ static size_t fill_and_empty(size_t size)
     cr_assert(strstr(clp_last_error(), "limit"), "%s", clp_last_error());
     while (chain) {
         void **const next = *chain;
-        clp_jemalloc_free(arena, chain);
+        clp_jemalloc_free(arena, chain, size);
         chain = next;
     }
     return bytes;
@@ -303,7 +303,7 @@ Test(untouchable_fine, unmapped_memory_is_never_touched)
         xallocx(blocks[0], size / 2 + 1, 0, flags);
         dallocx(blocks[0], flags);
         dallocx(blocks[1], cached);
-        clp_jemalloc_free(arena, blocks[2]);
+        clp_jemalloc_free(arena, blocks[2], size);
         clp_jemalloc_purge(arena);
     }
     cr_assert_not_null(mallocx(MIB, flags)); /* for the destruction to meet */

@@ -65,7 +65,7 @@ static void *churn(void *argument)
         if (old && out < 2)
             dallocx(old, flags[out]);
         else
-            clp_jemalloc_free(arena, old);
+            clp_jemalloc_free(arena, old, old && step % 2 ? *old : 0);
 
         if (step % 250 == 0) {
             clp_jemalloc_purge(arena);
@@ -94,8 +94,8 @@ Test(threads, blocks_pass_between_threads_intact_and_exits_strand_nothing)
 
 static void *use_a_cache(void *in)
 {
-    clp_jemalloc_free(in, clp_jemalloc_malloc(in, 16));
-    clp_jemalloc_free(in, clp_jemalloc_malloc(in, 1000));
+    clp_jemalloc_free(in, clp_jemalloc_malloc(in, 16), 0);
+    clp_jemalloc_free(in, clp_jemalloc_malloc(in, 1000), 0);
     return clp_jemalloc_thread_flags(in) == clp_jemalloc_flags(in) ? "it got no cache" : NULL;
 }
 
@@ -160,7 +160,7 @@ Test(threads, do_without_a_cache_when_jemalloc_has_none_left)
     cr_assert_eq(clp_jemalloc_thread_flags(arena), clp_jemalloc_flags(arena));
     void *const block = clp_jemalloc_malloc(arena, 1000);
     cr_assert(in_pool(block, 1000));
-    clp_jemalloc_free(arena, block);
+    clp_jemalloc_free(arena, block, 0);
     clp_jemalloc_purge(arena);
     cr_assert_eq(pool_stats().requested, 0);
 }
