@@ -1,0 +1,73 @@
+/* Each work-item walks one list, and stores its running sum in every Total that it passes. The same
+ * code is built three times: only the way to reach a field differs. */
+
+#if defined(PLAIN_STRUCTS) || defined(PACKED_STRUCTS)
+
+#ifdef PACKED_STRUCTS
+#define STRUCT struct __attribute__((packed))
+#else
+#define STRUCT struct
+#endif
+
+typedef STRUCT
+{
+    uint count;
+    ulong next;
+}
+Count;
+
+typedef STRUCT
+{
+    uchar level, flags;
+    ushort port;
+    float weights[4];
+    ulong next;
+}
+Sample;
+
+typedef STRUCT
+{
+    uint id;
+    ulong total, next;
+}
+Total;
+
+#define GET(R, field, node) ((global R *)(node))->field
+#define GET_AT(R, field, node, j) ((global R *)(node))->field[j]
+#define SET(R, field, node, value) ((global R *)(node))->field = (value)
+
+#else /* the records come from the host's tables of fields */
+
+#define GET(R, field, node) CLP_GET(R, field, node, 0)
+#define GET_AT(R, field, node, j) CLP_GET_AT(R, field, node, 0, j)
+#define SET(R, field, node, value) CLP_SET(R, field, node, 0, value)
+
+#endif
+
+/* A link is an address in SVM, or else an offset in the buffer that the slices share. */
+#ifdef SVM
+#define FOLLOW(link) ((global uchar *)(link))
+#else
+#define FOLLOW(link) (slices + (link))
+#endif
+
+kernel void walk(global const ulong *heads, ulong lists, global uchar *slices)
+{
+    if (get_global_id(0) >= lists)
+        return;
+    ulong sum = 0;
+    for (ulong link = heads[get_global_id(0)]; link != ULONG_MAX;) {
+        global uchar *const count = FOLLOW(link);
+        sum += GET(Count, count, count);
+
+        global uchar *const sample = FOLLOW(GET(Count, next, count));
+        sum += GET(Sample, level, sample) + GET(Sample, flags, sample) + GET(Sample, port, sample);
+        for (int j = 0; j < 4; j++)
+            sum += (uint)GET_AT(Sample, weights, sample, j);
+
+        global uchar *const total = FOLLOW(GET(Sample, next, sample));
+        sum *= GET(Total, id, total);
+        link = GET(Total, next, total);
+        SET(Total, total, total, sum);
+    }
+}
