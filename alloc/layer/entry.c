@@ -1,0 +1,85 @@
+/* What the loader calls, and the look-up of extension functions. */
+#include "base/arith.h"
+#include "layer/layer.h"
+
+#include <CL/cl_layer.h>
+#include <string.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+#ifndef CL_LAYER_NAME
+#define CL_LAYER_NAME 0x4241
+#endif
+
+/* Calls of an extension function go straight to the driver. Unless its name shows that it leaves
+ * our memory and the program's queues alone, the layer can no longer tell when a block is idle. */
+static void *vet(const char *name, void *function)
+{
+    static const char *const harmless[] = {"Get", "Program", "Device", "GL"};
+    if (!function)
+        return NULL;
+    for (size_t i = 0; i < CLP_COUNT(harmless); i++)
+        if (strstr(name, harmless[i]))
+            return function;
+    layer_lock();
+    pools_stop(DOUBT_EXTENSION);
+    layer_unlock();
+    return function;
+}
+
+static void *find_extension(const char *name)
+{
+    return vet(name, below.clGetExtensionFunctionAddress(name));
+}
+
+static void *find_platform_extension(cl_platform_id platform, const char *name)
+{
+    return vet(name, below.clGetExtensionFunctionAddressForPlatform(platform, name));
+}
+
+EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
+                               size_t *param_value_size_ret)
+{
+    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    static const char name[] = "clpool";
+    const bool wants_name = param_name == CL_LAYER_NAME;
+    const size_t size = wants_name ? sizeof name : sizeof version;
+    if ((!wants_name && param_name != CL_LAYER_API_VERSION) ||
+        (param_value && param_value_size < size))
+        return CL_INVALID_VALUE;
+    if (param_value)
+        memcpy(param_value, wants_name ? (const void *)name : &version, size);
+    if (param_value_size_ret)
+        *param_value_size_ret = size;
+    return CL_SUCCESS;
+}
+
+EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                            cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+{
+    /* Those of OpenCL 3.0, however many the headers know. */
+    enum {
+        ENTRIES = offsetof(cl_icd_dispatch, clSetContextDestructorCallback) / sizeof(void *) + 1
+    };
+    static cl_icd_dispatch hooks;
+    static atomic_flag started = ATOMIC_FLAG_INIT;
+    if (num_entries < ENTRIES || !target_dispatch || !num_entries_ret || !layer_dispatch_ret)
+        return CL_INVALID_VALUE;
+    if (atomic_flag_test_and_set(&started)) /* by a second loader in this process */
+        return CL_INVALID_OPERATION;
+
+    memcpy(&below, target_dispatch, ENTRIES * sizeof(void *));
+    report_start();
+    hooks.clGetExtensionFunctionAddress = find_extension;
+    hooks.clGetExtensionFunctionAddressForPlatform = find_platform_extension;
+    context_hook(&hooks);
+    queue_hook(&hooks);
+    memory_hook(&hooks);
+    derived_hook(&hooks);
+    svm_hook(&hooks);
+    kernel_hook(&hooks);
+    enqueue_hook(&hooks);
+    *num_entries_ret = ENTRIES;
+    *layer_dispatch_ret = &hooks;
+    return CL_SUCCESS;
+}

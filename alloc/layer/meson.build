@@ -1,0 +1,16 @@
+if not cc.has_header('CL/cl_layer.h', dependencies: opencl, required: want['layer'])
+  subdir_done()
+endif
+
+# It defines every OpenCL function that the pool calls, so it never calls the loader. Nothing of the
+# static library is exported, since the program may use libclpool too.
+layer = shared_library('clpool-layer',
+  'context.c', 'derived.c', 'driver.c', 'enqueue.c', 'entry.c', 'forward.c', 'kernel.c', 'memory.c',
+  'pools.c', 'probe.c', 'queue.c', 'report.c', 'svm.c', 'table.c', 'tally.c',
+  c_args: strict_args,
+  dependencies: clpool_private_dep,
+  gnu_symbol_visibility: 'hidden',
+  link_args: keep_loaded + cc.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
+  install: true)
+
+layer_tally_sources = files('tally.c')

@@ -1,0 +1,129 @@
+/* SVM. Kernels can reach it through stored pointers, so any command of its context may use it. */
+#include "layer/layer.h"
+
+#include <stdlib.h>
+
+/* What a driver's default alignment is at least, and so what a pool's blocks have. */
+enum { DEFAULT_ALIGNMENT = 128 };
+
+typedef void(CL_CALLBACK *free_function)(cl_command_queue, cl_uint, void **, void *);
+
+/* A mapped range that does not begin where its allocation does. There are seldom many. */
+typedef struct inner_map {
+    struct inner_map *next;
+    uintptr_t address;
+} inner_map;
+
+static inner_map *inner_maps;
+
+/* Forgets up to `most` of those that begin in the given bytes, and returns how many it found. */
+static cl_uint forget_maps(const void *start, uint64_t size, cl_uint most)
+{
+    cl_uint found = 0;
+    for (inner_map **link = &inner_maps; *link && found < most;) {
+        inner_map *const map = *link;
+        if (map->address - (uintptr_t)start < size) {
+            *link = map->next;
+            free(map);
+            found++;
+        } else {
+            link = &map->next;
+        }
+    }
+    return found;
+}
+
+void svm_note_map(void *pointer, bool mapped)
+{
+    memory_record *const memory = memory_find_svm(pointer);
+    if (memory) {
+        memory->maps = mapped ? memory->maps + 1 : memory->maps - (memory->maps > 0);
+        return;
+    }
+    if (!mapped) {
+        forget_maps(pointer, 1, 1);
+        return;
+    }
+    inner_map *const map = malloc(sizeof *map);
+    if (!map) {
+        pools_stop(DOUBT_RESOURCES);
+        return;
+    }
+    *map = (inner_map){.next = inner_maps, .address = (uintptr_t)pointer};
+    inner_maps = map;
+}
+
+static void *allocate(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint align)
+{
+    memory_record *const memory = memory_new(MEMORY_SVM, context, size, NULL);
+    if (!memory)
+        return NULL;
+    const bool ordinary = align <= DEFAULT_ALIGNMENT && (align & (align - 1)) == 0;
+    void *pointer = ordinary ? memory_from_pool(memory, flags) : NULL;
+    if (pointer)
+        return pointer;
+    int attempts = 0;
+    do /* the driver does not say why it fails */
+        pointer = below.clSVMAlloc(context, flags, size, align);
+    while (!pointer && size && pools_make_room(CL_OUT_OF_RESOURCES, &attempts));
+    return memory_from_driver(memory, pointer);
+}
+
+/* Ends the program's allocation. False if the memory is not a pool's, so the driver must free it.
+ */
+static bool end(cl_context context, const void *pointer, last_use use)
+{
+    memory_record *const memory = memory_find_svm(pointer);
+    if (!memory || memory->context != context)
+        return driver_holds(pointer);
+    const bool pooled = memory->pool != NULL;
+    memory->maps += forget_maps(pointer, memory->size, UINT32_MAX);
+    memory->use = use;
+    memory->references = 0;
+    memory_review(memory);
+    return pooled;
+}
+
+static void free_after(cl_context context, void *pointer, last_use use)
+{
+    layer_lock();
+    const bool pooled = end(context, pointer, use);
+    layer_unlock();
+    if (!pooled)
+        below.clSVMFree(context, pointer);
+}
+
+/* The program should have waited, but some drivers do it for the program. */
+static void free_now(cl_context context, void *pointer)
+{
+    free_after(context, pointer, (last_use){.time = UINT64_MAX, .queue = SEVERAL_QUEUES});
+}
+
+static void CL_CALLBACK free_in_turn(cl_command_queue queue, cl_uint count, void **pointers,
+                                     void *context)
+{
+    (void)queue;
+    for (cl_uint i = 0; i < count; i++)
+        free_after(context, pointers[i], (last_use){0});
+}
+
+/* A program's own function calls clSVMFree. Otherwise ours stands in for the driver's. */
+static cl_int enqueue_free(cl_command_queue queue, cl_uint count, void **pointers,
+                           free_function function, void *user, cl_uint wait_count,
+                           const cl_event *waits, cl_event *event)
+{
+    cl_context context = NULL;
+    if (!function && clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context,
+                                           NULL) == CL_SUCCESS) {
+        function = free_in_turn;
+        user = context;
+    }
+    return below.clEnqueueSVMFree(queue, count, pointers, function, user, wait_count, waits, event);
+}
+
+void svm_hook(cl_icd_dispatch *hooks)
+{
+    hooks->clSVMAlloc = allocate;
+    hooks->clSVMFree = free_now;
+    hooks->clEnqueueSVMFree = enqueue_free;
+}

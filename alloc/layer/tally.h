@@ -1,0 +1,59 @@
+/* The layer's settings and counters. `clpool run` shares one tally with every process that it
+ * starts, and prints it at the end, so a crash loses nothing. Without the command, each process
+ * keeps and prints its own. The settings are fixed before the counting starts. */
+#ifndef CLP_LAYER_TALLY_H
+#define CLP_LAYER_TALLY_H
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The environment variable that names the shared file. */
+#define TALLY_VARIABLE "CLPOOL_LAYER_TALLY"
+#define TALLY_MAGIC UINT64_C(0x31306C6F6F706C63)
+#define TALLY_DEFAULT_LIMIT UINT64_MAX
+
+typedef enum memory_kind { MEMORY_BUFFER, MEMORY_IMAGE, MEMORY_SVM, MEMORY_KINDS } memory_kind;
+
+/* Why pooling stopped. */
+typedef enum doubt {
+    DOUBT_NONE,
+    DOUBT_EXTENSION,
+    DOUBT_FAILED_EVENT,
+    DOUBT_UNKNOWN_QUEUE,
+    DOUBT_RESOURCES,
+    DOUBTS
+} doubt;
+
+typedef struct tally {
+    uint64_t magic;
+    uint64_t limit; /* of idle bytes in a process */
+    bool quiet;
+    bool no_carve;
+    char record[PATH_MAX]; /* "" for none */
+
+    _Atomic uint64_t processes;   /* that loaded the layer */
+    _Atomic uint64_t traces;      /* that were begun */
+    _Atomic uint64_t allocations; /* that succeeded */
+    _Atomic uint64_t served;      /* from memory that a pool already held */
+    _Atomic uint64_t passed;      /* to the driver, unpooled */
+    _Atomic uint64_t peak_live;   /* bytes, in any one process */
+    _Atomic uint64_t peak_held;   /* the same, with idle bytes */
+    _Atomic uint64_t live[MEMORY_KINDS];
+    _Atomic uint64_t live_bytes[MEMORY_KINDS];
+    _Atomic uint64_t misaligned; /* sub-buffer origins */
+    _Atomic uint64_t doubt;
+} tally;
+
+/* Starts a tally of zeros with the settings in the environment, `record` excepted. If one is wrong
+ * it keeps its default, standard error is told, and the result is false. */
+bool tally_init(tally *counts);
+
+/* Reads a size such as 4096, 64K or 2GiB. If it cannot, it tells standard error about `setting`. */
+bool tally_set_limit(tally *counts, const char *text, const char *setting);
+
+/* Writes the summary to standard error. */
+void tally_print(const tally *counts);
+
+#endif
