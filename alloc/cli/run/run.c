@@ -1,0 +1,115 @@
+/* clpool run */
+#include "cli/run/run.h"
+#include "cli/cli.h"
+#include "layer/tally.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char usage[] =
+    "Usage: clpool run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+    "Runs an unmodified OpenCL program on a pool, sums up what it allocated on standard error,\n"
+    "and exits as it does.\n\n"
+    "  --limit SIZE        keep at most this much idle memory, such as 512M or 2G;\n"
+    "                      by default an eighth of the device's\n"
+    "  --record TRACE.csv  write a trace for 'clpool overhead'\n"
+    "  --no-carve          only recycle whole buffers; never share one among several\n"
+    "  --quiet             print no summary\n";
+
+/* A tally that the program's processes can open by name, and that leaves no file behind. */
+static tally *share_tally(void)
+{
+    const int first = memfd_create("clpool-tally", MFD_CLOEXEC);
+    const int file = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1); /* which may be closed */
+    close(first);
+    if (file < 0 || ftruncate(file, sizeof(tally)) != 0)
+        return NULL;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)getpid(), file);
+    tally *const counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    return counts != MAP_FAILED && setenv(TALLY_VARIABLE, path, 1) == 0 ? counts : NULL;
+}
+
+/* Fails now, not after a long run. The path is made absolute, as the program may change folder. */
+static bool prepare_trace(tally *counts, const char *path)
+{
+    FILE *const file = fopen(path, "w");
+    const bool begun = file && fputs("id,lower,upper,size,alignment\n", file) >= 0;
+    return file && fclose(file) == 0 && begun && realpath(path, counts->record);
+}
+
+static void report(const tally *counts, const char *program, int status)
+{
+    if (!counts->processes) {
+        cli_error("the loader never loaded the layer, so nothing was pooled: either '%s' made no "
+                  "OpenCL call, or there is no OpenCL platform, or its loader has no layers "
+                  "(ocl-icd 2.3 and later has)",
+                  program);
+        return;
+    }
+    if (!counts->quiet)
+        tally_print(counts);
+    if (counts->traces > 1)
+        cli_error("%" PRIu64 " processes allocated; the later ones' traces are numbered beside %s",
+                  (uint64_t)counts->traces, counts->record);
+    if (counts->traces && WIFSIGNALED(status))
+        cli_error("the program was killed, so the trace may lack its end");
+}
+
+int cli_run(int argc, char **argv)
+{
+    enum { LIMIT = 256, RECORD, NO_CARVE };
+    static const struct option options[] = {
+        {"limit", required_argument, NULL, LIMIT}, {"record", required_argument, NULL, RECORD},
+        {"no-carve", no_argument, NULL, NO_CARVE}, {"quiet", no_argument, NULL, 'q'},
+        {"help", no_argument, NULL, 'h'},          {0},
+    };
+    tally *const counts = share_tally();
+    if (!counts)
+        return cli_error("cannot share counters with the program: %s", strerror(errno));
+    if (!tally_init(counts))
+        return CLI_ERROR;
+    const char *trace = NULL;
+    for (int option; (option = getopt_long(argc, argv, "+:hq", options, NULL)) != -1;) {
+        switch (option) {
+        case LIMIT:
+            if (!tally_set_limit(counts, optarg, "--limit"))
+                return CLI_ERROR;
+            break;
+        case RECORD:
+            trace = optarg;
+            break;
+        case NO_CARVE:
+            counts->no_carve = true;
+            break;
+        case 'q':
+            counts->quiet = true;
+            break;
+        case 'h':
+            fputs(usage, stdout);
+            return CLI_OK;
+        default:
+            return cli_bad_option(option, argv);
+        }
+    }
+    if (optind == argc)
+        return cli_error("there is no program to run; see 'clpool run --help'");
+    if (!run_enable_layer())
+        return CLI_ERROR;
+    if (trace && !prepare_trace(counts, trace))
+        return cli_error("cannot write the trace '%s': %s", trace, strerror(errno));
+
+    int status = 0;
+    if (!run_supervise(argv + optind, &status))
+        return CLI_ERROR;
+    report(counts, argv[optind], status);
+    return run_end_like(status);
+}
