@@ -1,0 +1,127 @@
+/* When memory goes back to the driver. */
+#include "fixture.h"
+
+TestSuite(limits, .fini = opencl_close, .timeout = 60);
+
+static void leave_idle(size_t count, size_t size)
+{
+    cl_mem buffers[64];
+    for (size_t i = 0; i < count; i++)
+        buffers[i] = new_buffer(size);
+    for (size_t i = 0; i < count; i++)
+        OK(clReleaseMemObject(buffers[i]));
+}
+
+Test(limits, idle_memory_is_capped)
+{
+    layer_open_with_limit("20M");
+    leave_idle(16, 4 * MIB);
+    cr_assert_leq(spy->bytes, 20 * MIB);
+    cr_assert_gt(spy->bytes, 0);
+}
+
+Test(limits, the_cap_is_for_all_contexts_together)
+{
+    layer_open_with_limit("6M");
+    leave_idle(1, 4 * MIB);
+    cl_context other = clCreateContext(NULL, 1, &cl_env.device, NULL, NULL, NULL);
+    OK(clReleaseMemObject(clCreateBuffer(other, 0, 4 * MIB, NULL, NULL)));
+    cr_assert_eq(spy->bytes, 4 * MIB);
+    OK(clReleaseContext(other));
+}
+
+Test(limits, a_cap_of_zero_keeps_nothing)
+{
+    layer_open_with_limit("0");
+    for (int i = 0; i < 5; i++)
+        use_temporary(100);
+    cr_assert_eq(spy->allocations, 5);
+    EVENTUALLY(spy->bytes == 0);
+}
+
+Test(limits, what_was_released_in_flight_is_capped_once_it_is_idle)
+{
+    layer_open_with_limit("3M");
+    cl_event gate = close_gate(cl_env.queue);
+    for (int i = 0; i < 16; i++) {
+        cl_mem buffer = new_buffer(MIB);
+        fill(cl_env.queue, buffer, 1, 16);
+        OK(clReleaseMemObject(buffer));
+    }
+    open_gate(gate, cl_env.queue);
+    EVENTUALLY(spy->bytes <= 3 * MIB);
+}
+
+Test(limits, idle_memory_makes_way_for_any_allocation)
+{
+    layer_open_with_limit("64M");
+    spy->capacity = 16 * MIB;
+    leave_idle(3, 4 * MIB);
+    cl_int status = CL_INVALID_VALUE;
+    cl_mem other_kind = clCreateBuffer(cl_env.context, CL_MEM_READ_ONLY, 16 * MIB, NULL, &status);
+    OK(status);
+    cr_assert_null(clCreateBuffer(cl_env.context, 0, MIB, NULL, &status));
+    cr_assert_eq(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    OK(clReleaseMemObject(other_kind));
+}
+
+Test(limits, idle_memory_makes_way_for_a_command)
+{
+    layer_open_with_limit("64M");
+    cl_mem buffer = new_buffer(MIB);
+    leave_idle(3, 4 * MIB);
+    spy->capacity = 16 * MIB;
+    spy->fill_needs = 8 * MIB;
+    fill(cl_env.queue, buffer, 0x33, MIB);
+    assert_filled(buffer, 0x33, MIB);
+    spy->fill_needs = 16 * MIB;
+    cr_assert_eq(clEnqueueFillBuffer(cl_env.queue, buffer, "", 1, 0, 1, 0, NULL, NULL),
+                 CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    OK(clReleaseMemObject(buffer));
+}
+
+Test(limits, running_out_never_waits_for_a_user_event)
+{
+    layer_open_with_limit("64M");
+    spy->capacity = 12 * MIB;
+    cl_event gate = close_gate(cl_env.queue);
+    cl_mem buffer = new_buffer(8 * MIB);
+    fill(cl_env.queue, buffer, 1, 16);
+    OK(clReleaseMemObject(buffer));
+    cl_int status = CL_SUCCESS;
+    cr_assert_null(clCreateBuffer(cl_env.context, CL_MEM_READ_WRITE, 8 * MIB, NULL, &status));
+    cr_assert_eq(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    open_gate(gate, cl_env.queue);
+    use_temporary(8 * MIB);
+}
+
+Test(limits, releasing_a_context_frees_its_memory_alone)
+{
+    layer_open();
+    cl_context other = clCreateContext(NULL, 1, &cl_env.device, NULL, NULL, NULL);
+    leave_idle(1, 4 * MIB);
+    const size_t ours = spy->bytes;
+    OK(clReleaseMemObject(clCreateBuffer(other, 0, 4 * MIB, NULL, NULL)));
+    OK(clRetainContext(other));
+    OK(clReleaseContext(other));
+    cr_assert_geq(spy->bytes, ours + 4 * MIB);
+    OK(clReleaseContext(other));
+    cr_assert_eq(spy->bytes, ours);
+}
+
+Test(limits, a_program_that_keeps_only_its_queue_is_still_pooled)
+{
+    layer_open();
+    leave_idle(1, MIB);
+    OK(clReleaseContext(cl_env.context));
+    cr_assert_eq(spy->bytes, 0);
+    for (int i = 0; i < 20; i++) {
+        OK(clRetainContext(cl_env.context));
+        use_temporary(MIB);
+        OK(clReleaseContext(cl_env.context));
+    }
+    cr_assert_eq(spy->allocations, 2);
+    cl_env.context = NULL;
+    opencl_close();
+    EVENTUALLY(spy->bytes == 0);
+}

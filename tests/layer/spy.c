@@ -1,0 +1,128 @@
+#include "spy.h"
+
+#include <CL/cl_layer.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+spy_state spy;
+
+static const cl_icd_dispatch *next;
+
+static struct {
+    void *pointer;
+    size_t size;
+} regions[4096];
+static pthread_mutex_t regions_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool has_room(size_t size)
+{
+    return !spy.capacity || spy.bytes + size <= spy.capacity;
+}
+
+static void CL_CALLBACK on_destruction(cl_mem buffer, void *size)
+{
+    (void)buffer;
+    spy.bytes -= (uintptr_t)size;
+}
+
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                            cl_int *err)
+{
+    if (!has_room(size)) {
+        if (err)
+            *err = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return NULL;
+    }
+    cl_mem buffer = next->clCreateBuffer(context, flags, size, host, err);
+    if (buffer) {
+        spy.allocations++;
+        spy.bytes += size;
+        next->clSetMemObjectDestructorCallback(buffer, on_destruction, (void *)size);
+    }
+    return buffer;
+}
+
+/* Puts a region in the place of the one at `old`. */
+static void swap_region(const void *old, void *pointer, size_t size)
+{
+    pthread_mutex_lock(&regions_lock);
+    for (size_t i = 0; i < sizeof regions / sizeof *regions; i++) {
+        if (regions[i].pointer == old) {
+            spy.bytes += size - regions[i].size;
+            regions[i].pointer = pointer;
+            regions[i].size = size;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&regions_lock);
+}
+
+static void *allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint align)
+{
+    void *const pointer = has_room(size) ? next->clSVMAlloc(context, flags, size, align) : NULL;
+    if (pointer) {
+        spy.allocations++;
+        swap_region(NULL, pointer, size);
+    }
+    return pointer;
+}
+
+static void free_svm(cl_context context, void *pointer)
+{
+    swap_region(pointer, NULL, 0);
+    next->clSVMFree(context, pointer);
+}
+
+static cl_int fill(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
+                   size_t offset, size_t size, cl_uint count, const cl_event *waits,
+                   cl_event *event)
+{
+    if (!has_room(spy.fill_needs))
+        return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return next->clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, count,
+                                     waits, event);
+}
+
+static cl_int mark(cl_command_queue queue, cl_uint count, const cl_event *waits, cl_event *event)
+{
+    spy.markers += event != NULL;
+    return spy.refuses_markers ? CL_OUT_OF_RESOURCES
+                               : next->clEnqueueMarkerWithWaitList(queue, count, waits, event);
+}
+
+/* Every driver gets two extension functions, which must not be called. */
+static void *find_extension(cl_platform_id platform, const char *name)
+{
+    return strstr(name, "SPY") ? &spy
+                               : next->clGetExtensionFunctionAddressForPlatform(platform, name);
+}
+
+cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
+                      size_t *param_value_size_ret)
+{
+    (void)param_value_size, (void)param_value_size_ret;
+    if (param_name != CL_LAYER_API_VERSION || !param_value)
+        return CL_INVALID_VALUE;
+    *(cl_layer_api_version *)param_value = CL_LAYER_API_VERSION_100;
+    return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                   cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+{
+    static const cl_icd_dispatch hooks = {
+        .clCreateBuffer = create_buffer,
+        .clSVMAlloc = allocate_svm,
+        .clSVMFree = free_svm,
+        .clEnqueueFillBuffer = fill,
+        .clEnqueueMarkerWithWaitList = mark,
+        .clGetExtensionFunctionAddressForPlatform = find_extension,
+    };
+    (void)num_entries;
+    next = target_dispatch;
+    *num_entries_ret = sizeof hooks / sizeof(void *);
+    *layer_dispatch_ret = &hooks;
+    return CL_SUCCESS;
+}

@@ -1,0 +1,17 @@
+/* A layer that counts the memory which is asked of the driver, and can pretend to run out. */
+#ifndef TESTS_LAYER_SPY_H
+#define TESTS_LAYER_SPY_H
+
+#include <stddef.h>
+
+/* The library exports one, named `spy`. */
+typedef struct spy_state {
+    _Atomic size_t allocations; /* ever made */
+    _Atomic size_t bytes;       /* not yet freed */
+    _Atomic size_t markers;     /* ever enqueued with an event */
+    _Atomic size_t capacity;    /* allocations beyond this many bytes fail; 0 for no limit */
+    _Atomic size_t fill_needs;  /* a fill fails unless this many bytes of the capacity are free */
+    _Atomic int refuses_markers;
+} spy_state;
+
+#endif
