@@ -12,9 +12,17 @@ libclpool_jemalloc = both_libraries('clpool-jemalloc', 'arena.c', 'caches.c', 'e
   version: meson.project_version(),
   install: true)
 
+# Clang's sanitizers replace a C program's free but not its `new`, which the driver would then get
+# from jemalloc.
+sanitized_new = []
+if get_option('b_sanitize') != 'none' and cc.get_id() == 'clang'
+  sanitized_new = ['-fsanitize-link-c++-runtime', '-lstdc++']
+endif
+
 clpool_jemalloc_dep = declare_dependency(
   link_with: get_option('default_library') == 'static' ? libclpool_jemalloc.get_static_lib()
                                                        : libclpool_jemalloc.get_shared_lib(),
+  link_args: sanitized_new,
   dependencies: [clpool_dep, jemalloc])
 meson.override_dependency('clpool-jemalloc', clpool_jemalloc_dep)
 
