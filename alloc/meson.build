@@ -11,7 +11,8 @@ endforeach
 keep_loaded = cc.get_supported_link_arguments('-Wl,-z,nodelete')
 
 libclpool = both_libraries('clpool', core_sources, opencl_sources,
-  c_args: strict_args,
+  # gcc packs neighbouring stores into vectors, which only lengthens the allocator's hot paths.
+  c_args: strict_args + cc.get_supported_arguments('-fno-tree-slp-vectorize'),
   include_directories: [public_include, private_include],
   dependencies: [opencl, threads],
   gnu_symbol_visibility: 'hidden',

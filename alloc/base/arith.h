@@ -10,6 +10,10 @@
 #define CLP_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define CLP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* For the few functions that make up a hot path, whatever their size. */
+#define CLP_INLINE static inline __attribute__((always_inline))
+#define CLP_NOINLINE __attribute__((noinline))
+
 #define CLP_KIB UINT64_C(1024)
 #define CLP_MIB (1024 * CLP_KIB)
 #define CLP_GIB (1024 * CLP_MIB)

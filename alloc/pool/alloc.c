@@ -23,17 +23,14 @@ cl_int clp_request_check(const clp_pool *pool, clp_request *request)
 {
     if (!pool)
         return clp_fail_no_pool();
-    const clp_settings *const settings = &pool->settings;
-    const uint64_t most = settings->max_allocation[request->kind];
+    const uint64_t most = pool->settings.max_allocation[request->kind];
     if (request->kind == CLP_KIND_BUFFER || request->shape == CLP_SHAPE_WHOLE)
-        request->align = settings->alignment[request->kind];
+        request->align = pool->settings.alignment[request->kind];
     else if (request->align == 0)
         request->align = CLP_DEFAULT_ALIGNMENT;
-
-    if (CLP_LIKELY(request->size - 1 < most && clp_is_power_of_two(request->align) &&
-                   request->align <= most))
+    if (request->size - 1 < most && request->align <= most && clp_is_power_of_two(request->align))
         return CL_SUCCESS;
-    if (request->kind == CLP_KIND_SVM && settings->grain == CLP_SVM_NONE)
+    if (request->kind == CLP_KIND_SVM && pool->settings.grain == CLP_SVM_NONE)
         return clp_require_svm(pool);
     if (request->size == 0)
         return clp_fail(CL_INVALID_BUFFER_SIZE, "cannot allocate a size of 0 bytes");
@@ -47,7 +44,7 @@ cl_int clp_request_check(const clp_pool *pool, clp_request *request)
                                                         : "not a power of two");
 }
 
-static inline void plan_block(clp_pool *pool, alloc_job *job)
+static void plan_block(clp_pool *pool, alloc_job *job)
 {
     const clp_settings *const settings = &pool->settings;
     const clp_request *const request = &job->request;
@@ -76,28 +73,24 @@ static cl_int plan_slot(clp_pool *pool, alloc_job *job)
 
 /* ---- From what the pool holds --------------------------------------------------------------- */
 
-static inline cl_int issue(clp_pool *pool, const alloc_job *job, clp_node_id id)
+static cl_int issue(clp_pool *pool, const alloc_job *job, clp_node_id id)
 {
     const clp_request *const request = &job->request;
     clp_node *const block = clp_block(pool, id);
-    clp_block_set_live(block, request->size, request->align);
-    cl_int status = CL_SUCCESS;
-    if (CLP_UNLIKELY(pool->settings.debug))
-        status = clp_guard_write(pool, block);
+    cl_int status = pool->settings.debug ? clp_guard_write(pool, block, request->size) : CL_SUCCESS;
     if (request->kind == CLP_KIND_BUFFER && status == CL_SUCCESS)
         status = clp_handle_attach(pool, block, request->size);
     if (status != CL_SUCCESS) {
         clp_block_return(pool, id);
         return status;
     }
-    clp_index_insert(pool, id);
-    clp_count_block(pool, 1, request->size, block->size);
-    pool->allocations++;
     *job->place = clp_block_place(block);
+    clp_block_begin_life(pool, id, job->place, request->size, request->align);
+
     return CL_SUCCESS;
 }
 
-static inline cl_int take(clp_pool *pool, alloc_job *job)
+static cl_int take(clp_pool *pool, alloc_job *job)
 {
     clp_lane *lane = job->request.queue ? clp_lane_find(pool, job->request.queue) : NULL;
     if (lane && !lane->in_order)
@@ -195,7 +188,7 @@ static cl_int fail_no_room(clp_pool *pool, const alloc_job *job)
 }
 
 /* Waits by polling, with no lock held: any one of several queues may be the first to finish. */
-__attribute__((noinline)) static cl_int take_slowly(clp_pool *pool, alloc_job *job)
+static cl_int take_slowly(clp_pool *pool, alloc_job *job)
 {
     const clp_settings *const settings = &pool->settings;
     const uint64_t single = clp_single_chunk_size(settings, job->request.kind);
@@ -214,16 +207,17 @@ __attribute__((noinline)) static cl_int take_slowly(clp_pool *pool, alloc_job *j
     }
 }
 
-cl_int clp_block_alloc(clp_pool *pool, const clp_request *request, clp_place *place)
+cl_int clp_block_alloc(clp_pool *pool, const clp_request *asked, clp_place *place)
 {
-    alloc_job job = {.request = *request, .place = place};
+    alloc_job job = {.request = *asked, .place = place};
+    const clp_request *const request = &job.request;
     *place = (clp_place){.kind = request->kind};
     cl_int status = clp_request_check(pool, &job.request);
     if (status != CL_SUCCESS)
         return status;
-    const bool small = request->shape == CLP_SHAPE_ANY && request->kind != CLP_KIND_BUFFER &&
-                       clp_is_small(request->size, job.request.align);
-    if (small && !request->queue && clp_small_retry_alloc(pool, &job.request, place))
+    const bool small =
+        request->shape == CLP_SHAPE_ANY && clp_is_small(request->size, request->align);
+    if (small && !request->queue && clp_small_retry_alloc(pool, request, place))
         return CL_SUCCESS;
     plan_block(pool, &job);
 
@@ -239,8 +233,8 @@ cl_int clp_block_alloc(clp_pool *pool, const clp_request *request, clp_place *pl
 
     if (status == CLP_NO_ROOM)
         status = take_slowly(pool, &job);
-    if (CLP_UNLIKELY(pool->recorder) && status == CL_SUCCESS)
+    if (pool->recorder && status == CL_SUCCESS)
         clp_recorder_alloc(pool->recorder, pool, place->home, place->address, request->size,
-                           job.request.align);
+                           request->align);
     return status;
 }

@@ -60,7 +60,7 @@ cl_int clp_request_check(const clp_pool *pool, clp_request *request);
 
 static inline clp_node *clp_block(const clp_pool *pool, clp_node_id id)
 {
-    return &pool->nodes.at[id];
+    return clp_node_of(&pool->nodes, id);
 }
 
 static inline clp_chunk *clp_block_chunk(const clp_node *block)
@@ -103,9 +103,9 @@ static inline uint64_t clp_block_alignment(const clp_node *block)
 static inline clp_place clp_block_place(const clp_node *block)
 {
     const clp_chunk *const chunk = clp_block_chunk(block);
-    if (chunk->heap->kind == CLP_KIND_BUFFER)
+    if (chunk->kind == CLP_KIND_BUFFER)
         return (clp_place){CLP_KIND_BUFFER, block->item, 0};
-    return (clp_place){chunk->heap->kind, chunk->memory.buffer, block->offset};
+    return (clp_place){chunk->kind, chunk->memory.buffer, block->offset};
 }
 
 /* The bytes that a block takes. Rounding up to its alignment spares the crumb of a hole behind it,

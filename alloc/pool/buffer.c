@@ -46,8 +46,7 @@ static bool surrender_if_whole(clp_pool *pool, const clp_place *place)
     if (whole) {
         clp_chunk *const chunk = clp_block_chunk(block);
         clRetainMemObject(chunk->memory.buffer);
-        clp_index_remove(pool, id);
-        clp_count_block(pool, -1, block->size, block->size);
+        clp_block_end_life(pool, clp_index_link(pool, place, CLP_ROLE_LIVE));
         clp_heap_give(pool, id, chunk->heap->idle);
         clp_chunk_release_idle(pool, chunk);
     }

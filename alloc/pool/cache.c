@@ -104,6 +104,7 @@ static clp_cache *adopt_or_create(clp_pool *pool)
     }
     atomic_init(&cache->armed_for, cache);
     atomic_init(&cache->pool, pool);
+    atomic_store_explicit(&pool->has_caches, true, memory_order_relaxed);
     clp_list_append(&pool->caches, &cache->in_pool);
     return cache;
 }
@@ -148,7 +149,7 @@ clp_cache *clp_cache_open(clp_pool *pool, bool create)
     }
     /* A recording pool stays unarmed. So every call comes past the recorder, and the fast path need
      * not ask whether there is one. */
-    if (cache && have_barrier && !pool->recorder)
+    if (cache && have_barrier && !pool->settings.watched)
         atomic_store_explicit(&cache->armed_for, pool, memory_order_release);
     return cache;
 }

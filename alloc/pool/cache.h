@@ -13,14 +13,14 @@
 #include "range/slab.h"
 
 /* Two to a stride: one for objects that fill their slot, and one for those that leave padding. */
-enum { CLP_CLASSES = 2 * CLP_SLAB_MAX_STRIDE + 1 };
+enum { CLP_CLASSES = 2 * CLP_SLAB_MAX_STRIDE };
 
 typedef struct clp_cache {
     _Atomic(const void *) armed_for; /* the pool if armed, else the cache itself */
     atomic_bool busy;                /* its thread is between enter and leave */
 
     /* small.c's. */
-    uint32_t table_mask, slab_count;
+    size_t table_mask, slab_count;
     struct clp_pool_slab **table;
     uint64_t padding;
     struct clp_class *class_list;

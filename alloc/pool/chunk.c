@@ -24,22 +24,25 @@ uint64_t clp_single_chunk_size(const clp_settings *settings, clp_kind kind)
     return clp_min(size, settings->max_allocation[kind]);
 }
 
-clp_heap *clp_heap_for(clp_pool *pool, clp_kind kind, uint64_t size)
+void clp_tiers_init(clp_settings *settings)
 {
-    const clp_settings *const settings = &pool->settings;
-    uint32_t tier = 0;
-    for (uint32_t i = 0; i + 1 < CLP_TIERS; i++)
-        tier += size > tiers[i].largest_block;
-    if (CLP_UNLIKELY(settings->chunk_size))
-        tier = size > settings->chunk_size ? tier + (tier == 0) : 0;
-    return clp_heap_at(pool, kind, clp_single_chunk_size(settings, kind) ? 0 : tier);
+    for (uint32_t kind = 0; kind < CLP_KINDS; kind++) {
+        uint64_t *const top = settings->tier_top[kind];
+        for (uint32_t tier = 0; tier + 1 < CLP_TIERS; tier++) {
+            top[tier] = clp_max(tiers[tier].largest_block, settings->chunk_size);
+            if (clp_single_chunk_size(settings, (clp_kind)kind))
+                top[tier] = UINT64_MAX;
+            else if (tier == 0 && settings->chunk_size)
+                top[tier] = settings->chunk_size;
+        }
+    }
 }
 
 /* ---- Releasing ------------------------------------------------------------------------------ */
 
 cl_int clp_chunk_map(clp_pool *pool, clp_chunk *chunk, cl_map_flags flags)
 {
-    if (chunk->heap->kind != CLP_KIND_SVM || pool->settings.grain != CLP_SVM_COARSE ||
+    if (chunk->kind != CLP_KIND_SVM || pool->settings.grain != CLP_SVM_COARSE ||
         !pool->backend->map || chunk->mapped == (flags != 0))
         return CL_SUCCESS;
     if (flags && pool->settings.debug)
@@ -159,7 +162,7 @@ static cl_int memory_create(clp_pool *pool, clp_chunk *chunk, uint64_t size, uin
     cl_int status = CL_SUCCESS;
     for (;; size = clp_max(clp_align_down(size / 2, WORD_BYTES), least)) {
         chunk->memory = (clp_memory){.size = size};
-        status = pool->backend->create(pool->backend, chunk->heap->kind, &chunk->memory);
+        status = pool->backend->create(pool->backend, chunk->kind, &chunk->memory);
         if (size == least || !is_out_of_memory(status))
             break;
     }
@@ -176,6 +179,7 @@ static cl_int chunk_create(clp_pool *pool, clp_need *need, uint64_t size, uint64
     if (!chunk)
         return clp_fail_bookkeeping();
     chunk->heap = heap;
+    chunk->kind = heap->kind;
     cl_int status = memory_create(pool, chunk, size, least);
     if (status != CL_SUCCESS) {
         clp_meta_free(pool, chunk, sizeof *chunk);
@@ -218,6 +222,8 @@ cl_int clp_chunk_grow(clp_pool *pool, clp_need *need)
         const bool fits = least <= single && single <= settings->limit - pool->reserved;
         return fits && !heap->chunks ? chunk_create(pool, need, single, single) : CLP_NO_ROOM;
     }
+    heap->peak_used = clp_max(heap->peak_used, heap->used + need->size);
+    heap->peak_blocks = clp_max(heap->peak_blocks, heap->blocks + 1);
     while (has_surplus(heap))
         release_oldest_idle(pool, heap);
     const uint64_t room =

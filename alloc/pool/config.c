@@ -127,6 +127,7 @@ cl_int clp_settings_init(clp_settings *settings, const clp_pool_config *config,
         .single_chunk = config->single_chunk,
         .never_wait = config->never_wait,
         .debug = config->debug,
+        .watched = config->debug,
     };
     cl_int status = check_config(config);
     if (status == CL_SUCCESS)

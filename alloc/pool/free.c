@@ -20,24 +20,23 @@ static cl_int prepare_queue(clp_pool *pool, cl_command_queue queue, const clp_no
 }
 
 /* Takes `*waiter` over if it succeeds. */
-static inline cl_int free_node(clp_pool *pool, clp_node_id id, const clp_after *after,
-                               clp_waiter **waiter, cl_int *guard)
+static cl_int free_node(clp_pool *pool, const clp_place *place, const clp_after *after,
+                        clp_waiter **waiter, cl_int *guard)
 {
-    clp_node *const block = clp_block(pool, id);
+    clp_node_id *const link = clp_index_link(pool, place, CLP_ROLE_LIVE);
+    const clp_node_id id = *link;
     clp_lane *lane = NULL;
     const cl_int status =
-        after->queue ? prepare_queue(pool, after->queue, block, &lane, waiter) : CL_SUCCESS;
+        after->queue ? prepare_queue(pool, after->queue, clp_block(pool, id), &lane, waiter)
+                     : CL_SUCCESS;
     if (status != CL_SUCCESS)
         return status;
-    if (CLP_UNLIKELY(pool->settings.debug))
-        *guard = clp_guard_check(pool, block, true);
+    if (pool->settings.debug)
+        *guard = clp_guard_check(pool, clp_block(pool, id), true);
 
-    clp_index_remove(pool, id);
-    clp_count_block(pool, -1, clp_block_requested(block), block->size);
-    clp_block_set_role(block, CLP_ROLE_FREED);
-    if (clp_block_chunk(block)->heap->kind == CLP_KIND_BUFFER)
+    clp_node *const block = clp_block_end_life(pool, link);
+    if (place->kind == CLP_KIND_BUFFER)
         clp_handle_detach(pool, block, after->surrender);
-
     if (*waiter) {
         clp_waiter_add(pool, *waiter, id, lane ? clp_lane_ticket(lane) : 0);
         *waiter = NULL;
@@ -49,8 +48,8 @@ static inline cl_int free_node(clp_pool *pool, clp_node_id id, const clp_after *
     return CL_SUCCESS;
 }
 
-static inline cl_int free_locked(clp_pool *pool, const clp_place *place, const clp_after *after,
-                                 clp_waiter **waiter)
+static cl_int free_locked(clp_pool *pool, const clp_place *place, const clp_after *after,
+                          clp_waiter **waiter)
 {
     clp_found found;
     if (!clp_locate(pool, place, &found))
@@ -59,13 +58,13 @@ static inline cl_int free_locked(clp_pool *pool, const clp_place *place, const c
     cl_int status = CL_SUCCESS, guard = CL_SUCCESS;
     if (found.slab && !after->queue && !*waiter)
         clp_slot_free_locked(pool, found.slab, found.slot);
-    else if (found.slab && !(found.id = clp_slot_track(pool, found.slab, found.slot)))
+    else if (found.slab && !clp_slot_track(pool, found.slab, found.slot))
         status = clp_fail_bookkeeping();
     else
-        status = free_node(pool, found.id, after, waiter, &guard);
+        status = free_node(pool, place, after, waiter, &guard);
 
     /* Under the lock, before another thread can be given the same place. */
-    if (CLP_UNLIKELY(pool->recorder) && status == CL_SUCCESS)
+    if (pool->recorder && status == CL_SUCCESS)
         clp_recorder_free(pool->recorder, place->home, place->address);
     return status == CL_SUCCESS ? guard : status;
 }
@@ -76,10 +75,6 @@ cl_int clp_block_free(clp_pool *pool, const clp_place *place, const clp_after *a
         return clp_fail_no_pool();
     if (!place->home && !place->address)
         return CL_SUCCESS;
-    if (place->kind == CLP_KIND_SVM && pool->settings.grain == CLP_SVM_NONE)
-        return clp_require_svm(pool);
-    if (place->kind == CLP_KIND_SLICE && !place->home)
-        return clp_fail(CL_INVALID_VALUE, "the slice has an offset but no buffer");
 
     clp_waiter *waiter = NULL;
     if (after->event_count) {
@@ -91,14 +86,12 @@ cl_int clp_block_free(clp_pool *pool, const clp_place *place, const clp_after *a
             waiter = NULL;
         }
     }
-    if (!waiter && !after->queue && place->kind != CLP_KIND_BUFFER && clp_thread_caches &&
-        clp_small_retry_free(pool, place))
+    if (!waiter && !after->queue && clp_small_retry_free(pool, place))
         return CL_SUCCESS;
 
     clp_lock(pool);
     const cl_int status = free_locked(pool, place, after, &waiter);
     clp_unlock(pool);
-    if (waiter)
-        clp_waiter_destroy(waiter);
+    clp_waiter_destroy(waiter);
     return status;
 }

@@ -12,7 +12,7 @@ __asan_unpoison_memory_region(const volatile void *address, size_t size);
 
 static bool is_fine_svm(const clp_pool *pool, const clp_chunk *chunk)
 {
-    return chunk->heap->kind == CLP_KIND_SVM && pool->settings.grain != CLP_SVM_COARSE;
+    return chunk->kind == CLP_KIND_SVM && pool->settings.grain != CLP_SVM_COARSE;
 }
 
 void clp_poison(const clp_pool *pool, const clp_chunk *chunk, uint64_t address, uint64_t size,
@@ -49,13 +49,19 @@ static cl_int transfer(clp_pool *pool, const clp_node *block, uint8_t *bytes, bo
     return CL_SUCCESS;
 }
 
-cl_int clp_guard_write(clp_pool *pool, const clp_node *block)
+static cl_int paint(clp_pool *pool, const clp_node *block)
 {
     uint8_t bytes[CLP_GUARD_BYTES];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = guard_byte(i);
-    clp_poison(pool, clp_block_chunk(block), block->offset, block->size, false);
     return transfer(pool, block, bytes, true);
+}
+
+cl_int clp_guard_write(clp_pool *pool, clp_node *block, uint64_t size)
+{
+    clp_block_set_live(block, size, 1);
+    clp_poison(pool, clp_block_chunk(block), block->offset, block->size, false);
+    return paint(pool, block);
 }
 
 /* Describes the damage in `report`, or leaves it empty. */
@@ -74,7 +80,7 @@ static cl_int examine(clp_pool *pool, const clp_node *block, char *report, size_
         snprintf(report, report_size,
                  "something wrote past the end of a %s of %" PRIu64 " bytes (at offset %" PRIu64
                  " of its chunk): the guard is damaged from byte %" PRIu64,
-                 kinds[chunk->heap->kind], clp_block_requested(block),
+                 kinds[chunk->kind], clp_block_requested(block),
                  block->offset - chunk->memory.address, clp_block_requested(block) + first);
     }
     return status;
@@ -88,7 +94,7 @@ cl_int clp_guard_check(clp_pool *pool, const clp_node *block, bool mend)
     if (!*report)
         return mend ? CL_SUCCESS : status;
     if (mend)
-        clp_guard_write(pool, block);
+        paint(pool, block);
     return clp_fail(CL_INVALID_OPERATION, "%s", report);
 }
 

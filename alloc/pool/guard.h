@@ -7,8 +7,8 @@
 
 enum { CLP_GUARD_BYTES = 64 };
 
-/* For a block that is being issued. */
-cl_int clp_guard_write(clp_pool *pool, const clp_node *block);
+/* For a block that is being issued to hold `size` bytes. */
+cl_int clp_guard_write(clp_pool *pool, clp_node *block, uint64_t size);
 
 /* Fails with CL_INVALID_OPERATION if the guard is damaged. To `mend` it is to report it only once.
  */

@@ -18,20 +18,7 @@ void clp_heap_remove_idle_chunk(clp_chunk *chunk)
     chunk->heap->idle_count--;
 }
 
-static inline clp_node_id hole_take(clp_pool *pool, clp_node_id hole, uint64_t size, uint64_t align)
-{
-    const clp_node *const node = clp_block(pool, hole);
-    clp_chunk *const chunk = clp_block_chunk(node);
-    if (node->bins != chunk->heap->idle)
-        pool->pending -= size;
-    else if (CLP_UNLIKELY(node->size == chunk->memory.size))
-        clp_heap_remove_idle_chunk(chunk);
-    const clp_node_id id = clp_tlsf_take(&pool->nodes, hole, size, align);
-    clp_block(pool, id)->note = CLP_ROLE_FREED;
-    return id;
-}
-
-static inline void hole_give(clp_pool *pool, clp_node_id id, clp_bins *bins)
+CLP_INLINE void hole_give(clp_pool *pool, clp_node_id id, clp_bins *bins)
 {
     clp_node *const node = clp_block(pool, id);
     clp_chunk *const chunk = clp_block_chunk(node);
@@ -54,7 +41,7 @@ static void hole_plug(clp_pool *pool, clp_node_id hole)
 {
     clp_node *const node = clp_block(pool, hole);
     clp_chunk *const chunk = clp_block_chunk(node);
-    hole_take(pool, hole, node->size, 1);
+    clp_hole_take(pool, hole, node->size, 1);
     node->next = chunk->plugs;
     chunk->plugs = hole;
 }
@@ -68,7 +55,7 @@ void clp_heap_unplug(clp_pool *pool, clp_chunk *chunk)
     }
 }
 
-static inline clp_node_id hole_find(clp_pool *pool, const clp_need *need, const clp_bins *bins)
+static clp_node_id hole_find(clp_pool *pool, const clp_need *need, const clp_bins *bins)
 {
     if (!bins)
         return CLP_NO_NODE;
@@ -82,21 +69,12 @@ static inline clp_node_id hole_find(clp_pool *pool, const clp_need *need, const 
     }
 }
 
-clp_node_id clp_heap_take(clp_pool *pool, const clp_need *need, clp_bins *pending)
+clp_node_id clp_heap_take(clp_pool *pool, const clp_need *need, const clp_bins *pending)
 {
-    clp_heap *const heap = need->heap;
-    clp_node_id hole = need->fresh;
+    clp_node_id hole = need->fresh ? need->fresh : hole_find(pool, need, pending);
     if (!hole)
-        hole = hole_find(pool, need, pending);
-    if (!hole)
-        hole = hole_find(pool, need, heap->idle);
-    if (!hole)
-        return CLP_NO_NODE;
-    heap->used += need->size;
-    heap->blocks++;
-    heap->peak_used = clp_max(heap->peak_used, heap->used);
-    heap->peak_blocks = clp_max(heap->peak_blocks, heap->blocks);
-    return hole_take(pool, hole, need->size, need->align);
+        hole = hole_find(pool, need, need->heap->idle);
+    return hole ? clp_heap_cut(pool, need->heap, hole, need->size, need->align) : CLP_NO_NODE;
 }
 
 void clp_heap_give(clp_pool *pool, clp_node_id id, clp_bins *bins)
@@ -111,5 +89,5 @@ void clp_heap_give(clp_pool *pool, clp_node_id id, clp_bins *bins)
 void clp_heap_retire(clp_pool *pool, clp_node_id hole)
 {
     const clp_node *const node = clp_block(pool, hole);
-    hole_give(pool, hole_take(pool, hole, node->size, 1), clp_block_chunk(node)->heap->idle);
+    hole_give(pool, clp_hole_take(pool, hole, node->size, 1), clp_block_chunk(node)->heap->idle);
 }

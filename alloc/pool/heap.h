@@ -18,11 +18,20 @@ static inline clp_heap *clp_heap_at(clp_pool *pool, clp_kind kind, uint32_t tier
     return &pool->heaps[kind * (CLP_TIERS + 1) + tier];
 }
 
-/* ---- heap.c --------------------------------------------------------------------------------- */
+/* The heap for blocks of this footprint. Needs no lock. */
+CLP_INLINE clp_heap *clp_heap_for(clp_pool *pool, clp_kind kind, uint64_t size)
+{
+    uint32_t tier = 0;
+    for (uint32_t i = 0; i + 1 < CLP_TIERS; i++)
+        tier += size > pool->settings.tier_top[kind][i];
+    return clp_heap_at(pool, kind, tier);
+}
+
+/* ---- heap.c, and its hot paths -------------------------------------------------------------- */
 
 /* Cuts a block, from `pending` if it can, which may be NULL, or else from the idle holes. Returns
  * none if neither has room. Nodes must be reserved. */
-clp_node_id clp_heap_take(clp_pool *pool, const clp_need *need, clp_bins *pending);
+clp_node_id clp_heap_take(clp_pool *pool, const clp_need *need, const clp_bins *pending);
 
 /* Makes a block a hole among the idle ones, or among a lane's. */
 void clp_heap_give(clp_pool *pool, clp_node_id id, clp_bins *bins);
@@ -37,10 +46,32 @@ void clp_heap_unplug(clp_pool *pool, clp_chunk *chunk);
 void clp_heap_add_idle_chunk(clp_chunk *chunk);
 void clp_heap_remove_idle_chunk(clp_chunk *chunk);
 
+CLP_INLINE clp_node_id clp_hole_take(clp_pool *pool, clp_node_id hole, uint64_t size,
+                                     uint64_t align)
+{
+    const clp_node *const node = clp_block(pool, hole);
+    clp_chunk *const chunk = clp_block_chunk(node);
+    if (node->bins != chunk->heap->idle)
+        pool->pending -= size;
+    else if (CLP_UNLIKELY(node->size == chunk->memory.size))
+        clp_heap_remove_idle_chunk(chunk);
+    const clp_node_id id = clp_tlsf_take(&pool->nodes, hole, size, align);
+    clp_block(pool, id)->note = CLP_ROLE_FREED;
+    return id;
+}
+
+CLP_INLINE clp_node_id clp_heap_cut(clp_pool *pool, clp_heap *heap, clp_node_id hole, uint64_t size,
+                                    uint64_t align)
+{
+    heap->used += size;
+    heap->blocks++;
+    return clp_hole_take(pool, hole, size, align);
+}
+
 /* ---- chunk.c -------------------------------------------------------------------------------- */
 
-/* The heap for blocks of this footprint. Needs no lock. */
-clp_heap *clp_heap_for(clp_pool *pool, clp_kind kind, uint64_t size);
+/* Sets `tier_top`. */
+void clp_tiers_init(clp_settings *settings);
 
 /* The size of a kind's one chunk, or 0 if it may have many. Needs no lock. */
 uint64_t clp_single_chunk_size(const clp_settings *settings, clp_kind kind);

@@ -13,22 +13,7 @@ static size_t table_bytes(uint32_t bits)
     return sizeof(clp_node_id) << bits;
 }
 
-static inline clp_node_id *bucket_of(const clp_pool *pool, const clp_place *place)
-{
-    const uint64_t key = (uintptr_t)place->home + place->address;
-    return &pool->index.buckets[key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - pool->index.bits)];
-}
-
-static inline void chain(clp_pool *pool, clp_node_id id)
-{
-    clp_node *const block = clp_block(pool, id);
-    const clp_place place = clp_block_place(block);
-    clp_node_id *const bucket = bucket_of(pool, &place);
-    block->next = *bucket;
-    *bucket = id;
-}
-
-__attribute__((noinline)) static bool rehash(clp_pool *pool, uint32_t bits)
+static bool rehash(clp_pool *pool, uint32_t bits)
 {
     clp_node_id *const buckets = clp_meta_alloc(pool, table_bytes(bits));
     if (!buckets)
@@ -40,7 +25,8 @@ __attribute__((noinline)) static bool rehash(clp_pool *pool, uint32_t bits)
     for (size_t i = 0; old && i < (size_t)1 << old_bits; i++) {
         for (clp_node_id id = old[i], next = 0; id; id = next) {
             next = clp_block(pool, id)->next;
-            chain(pool, id);
+            const clp_place place = clp_block_place(clp_block(pool, id));
+            clp_index_chain(pool, id, &place);
         }
     }
     clp_meta_free(pool, old, table_bytes(old_bits));
@@ -57,42 +43,14 @@ void clp_index_destroy(clp_pool *pool)
     clp_meta_free(pool, pool->index.buckets, table_bytes(pool->index.bits));
 }
 
-void clp_index_insert(clp_pool *pool, clp_node_id id)
+void clp_index_grow(clp_pool *pool)
 {
-    if (CLP_UNLIKELY(++pool->index.count > 1U << (pool->index.bits - 1)) &&
-        pool->index.bits < MAX_BITS)
+    if (pool->index.bits < MAX_BITS)
         rehash(pool, pool->index.bits + 1);
-    chain(pool, id);
 }
 
-void clp_index_remove(clp_pool *pool, clp_node_id id)
+bool clp_locate_slot(const clp_pool *pool, const clp_place *place, clp_found *found)
 {
-    const clp_place place = clp_block_place(clp_block(pool, id));
-    clp_node_id *link = bucket_of(pool, &place);
-    while (*link != id)
-        link = &clp_block(pool, *link)->next;
-    *link = clp_block(pool, id)->next;
-    pool->index.count--;
-}
-
-clp_node_id clp_index_find(const clp_pool *pool, const clp_place *place, clp_role role)
-{
-    clp_node_id id = *bucket_of(pool, place);
-    for (; id; id = clp_block(pool, id)->next) {
-        const clp_node *const block = clp_block(pool, id);
-        const clp_place here = clp_block_place(block);
-        if (here.address == place->address && here.home == place->home &&
-            here.kind == place->kind && clp_block_role(block) == role)
-            break;
-    }
-    return id;
-}
-
-bool clp_locate(const clp_pool *pool, const clp_place *place, clp_found *found)
-{
-    *found = (clp_found){.id = clp_index_find(pool, place, CLP_ROLE_LIVE)};
-    if (found->id)
-        return true;
     const clp_place start = {place->kind, place->home,
                              clp_align_down(place->address, CLP_SLAB_BYTES)};
     const clp_node_id slab = clp_index_find(pool, &start, CLP_ROLE_SLAB);
@@ -108,7 +66,7 @@ const clp_chunk *clp_chunk_holding(const clp_pool *pool, const clp_place *place)
 {
     for (clp_link *link = pool->chunks.next; link != &pool->chunks; link = link->next) {
         const clp_chunk *const chunk = CLP_OWNER(link, clp_chunk, in_pool);
-        if (chunk->heap->kind == place->kind && chunk->memory.buffer == place->home &&
+        if (chunk->kind == place->kind && chunk->memory.buffer == place->home &&
             place->address - chunk->memory.address < chunk->memory.size)
             return chunk;
     }
@@ -124,7 +82,7 @@ static uint64_t distance_into_block(const clp_pool *pool, const clp_chunk *chunk
         node = clp_block(pool, node->right);
     uint64_t distance = place->address - node->offset;
     if (!node->bins && clp_block_role(node) == CLP_ROLE_SLAB)
-        distance %= ((const clp_pool_slab *)node->item)->slots.stride;
+        distance %= clp_slots(node->item)->stride;
     const clp_place start = {place->kind, place->home, place->address - distance};
     clp_found found;
     return clp_locate(pool, &start, &found) ? distance : 0;
@@ -137,6 +95,8 @@ cl_int clp_fail_not_live(const clp_pool *pool, const clp_place *place)
                         clp_handle_is_idle(pool, place->home)
                             ? "is already free (a double free?)"
                             : "is not from this pool, or is already free");
+    if (place->kind == CLP_KIND_SVM && pool->settings.grain == CLP_SVM_NONE)
+        return clp_require_svm(pool);
     char name[80];
     if (place->kind == CLP_KIND_SVM)
         snprintf(name, sizeof name, "pointer %p", clp_pointer(place->address));

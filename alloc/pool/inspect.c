@@ -56,7 +56,7 @@ typedef struct pool_census {
 static void census_add(pool_census *census, const clp_chunk *chunk, const clp_place *place,
                        uint64_t address, uint64_t size)
 {
-    const clp_kind kind = chunk->heap->kind;
+    const clp_kind kind = chunk->kind;
     if (census->count < census->capacity)
         census->entries[census->count] = (clp_walk_entry){
             .is_chunk = !place,
@@ -74,9 +74,10 @@ static void census_slab(const clp_pool *pool, pool_census *census, const clp_nod
 {
     clp_pool_slab *const slab = block->item;
     clp_place place = clp_block_place(block);
-    for (uint32_t slot = 0; slot < slab->slots.slots; slot++, place.address += slab->slots.stride) {
+    for (uint32_t slot = 0; slot < clp_slots(slab)->slots;
+         slot++, place.address += clp_slots(slab)->stride) {
         uint64_t size = 0;
-        if (clp_slot_in_use(&slab->slots, slot)) {
+        if (clp_slot_in_use(clp_slots(slab), slot)) {
             size = clp_slot_requested(slab, slot);
         } else if (slab->tracked && slab->tracked[slot / 64] & clp_slot_bit(slot)) {
             const clp_node_id id = clp_index_find(pool, &place, CLP_ROLE_LIVE);

@@ -116,7 +116,7 @@ void clp_block_return(clp_pool *pool, clp_node_id id)
         clp_slot_untrack(pool, id);
         return;
     }
-    clp_node_id *const list = slot_list(lane, clp_block_chunk(block)->heap->kind, block->size);
+    clp_node_id *const list = slot_list(lane, clp_block_chunk(block)->kind, block->size);
     block->next = *list;
     *list = id;
     pool->pending += block->size;

@@ -38,14 +38,17 @@ static cl_int pool_new(const clp_pool_config *config, const clp_device_info *dev
     const cl_int status = clp_settings_init(&pool->settings, config, devices, count);
     if (status != CL_SUCCESS)
         return status;
+    clp_tiers_init(&pool->settings);
     pool->classes_left = affordable_classes(&pool->settings);
     return clp_index_reset(pool) ? CL_SUCCESS : clp_fail_host_memory("a pool");
 }
 
 static clp_pool *pool_finish(clp_pool *pool, cl_int status, const char *trace, cl_int *err)
 {
-    if (status == CL_SUCCESS && trace && *trace)
+    if (status == CL_SUCCESS && trace && *trace) {
+        pool->settings.watched = true;
         status = clp_recorder_open(trace, &pool->recorder);
+    }
     clp_report(err, status);
     if (status == CL_SUCCESS)
         return pool;

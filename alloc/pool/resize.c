@@ -32,7 +32,7 @@ static bool resize_locked(clp_pool *pool, const clp_place *place, uint64_t size)
         if (size == clp_slot_requested(found.slab, found.slot))
             return true;
         /* Only a slab's owner may write its slack, so the new size needs a node. */
-        if (size > found.slab->slots.stride ||
+        if (size > clp_slots(found.slab)->stride ||
             !(found.id = clp_slot_track(pool, found.slab, found.slot)))
             return false;
     }

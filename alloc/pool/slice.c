@@ -1,14 +1,13 @@
-/* The public calls for slices. Each is a fast path that falls into one out-of-line slow path. */
-#include "pool/small.h"
+/* The public calls for slices: each a fast path that falls into an out-of-line one. */
+#include "pool/quick.h"
 
-__attribute__((noinline)) static cl_int alloc_slowly(clp_pool *pool, cl_command_queue queue,
-                                                     size_t size, size_t align, clp_slice *slice)
+CLP_NOINLINE static cl_int alloc_other(clp_pool *pool, cl_command_queue queue, size_t size,
+                                       size_t align, clp_slice *slice)
 {
     if (!slice)
         return clp_fail(CL_INVALID_VALUE, "the place for the slice is NULL");
-    const clp_request request = {CLP_KIND_SLICE, CLP_SHAPE_ANY, queue, size, align};
     clp_place place;
-    const cl_int status = clp_block_alloc(pool, &request, &place);
+    const cl_int status = clp_quick_alloc(pool, CLP_KIND_SLICE, queue, size, align, &place);
     *slice = (clp_slice){place.home, (size_t)place.address, status == CL_SUCCESS ? size : 0};
     return status;
 }
@@ -17,23 +16,25 @@ cl_int clp_slice_alloc(clp_pool *pool, cl_command_queue queue, size_t size, size
                        clp_slice *slice)
 {
     clp_place place;
-    if (queue || !slice || !clp_small_try_alloc(pool, CLP_KIND_SLICE, size, align, &place))
-        return alloc_slowly(pool, queue, size, align, slice);
+    if (CLP_UNLIKELY(queue || !slice))
+        return alloc_other(pool, queue, size, align, slice);
+    if (!clp_small_try_alloc(pool, CLP_KIND_SLICE, size, align, false, &place))
+        return alloc_other(pool, NULL, size, align, slice);
     *slice = (clp_slice){place.home, (size_t)place.address, size};
     return CL_SUCCESS;
 }
 
-__attribute__((noinline)) static cl_int free_slowly(clp_pool *pool, cl_command_queue queue,
-                                                    cl_mem buffer, size_t offset)
+CLP_NOINLINE static cl_int free_other(clp_pool *pool, cl_command_queue queue, cl_mem buffer,
+                                      size_t offset)
 {
-    return clp_block_free(pool, &(clp_place){CLP_KIND_SLICE, buffer, offset},
-                          &(clp_after){.queue = queue});
+    return clp_quick_free(pool, CLP_KIND_SLICE, queue, buffer, offset);
 }
 
 cl_int clp_slice_free(clp_pool *pool, cl_command_queue queue, clp_slice slice)
 {
-    if (queue || !slice.buffer || !clp_small_try_free(pool, slice.buffer, slice.offset))
-        return free_slowly(pool, queue, slice.buffer, slice.offset);
+    if (CLP_UNLIKELY(queue) ||
+        !clp_small_try_free(pool, CLP_KIND_SLICE, slice.buffer, slice.offset, false))
+        return free_other(pool, queue, slice.buffer, slice.offset);
     return CL_SUCCESS;
 }
 

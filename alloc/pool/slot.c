@@ -2,6 +2,12 @@
 #include "pool/index.h"
 #include "pool/small.h"
 
+static void send_away(clp_pool_slab *slab, uint32_t slot)
+{
+    clp_bits_set(&slab->tag, clp_bits_get(&slab->tag) | CLP_TAG_HAS_AWAY);
+    clp_slot_mark(clp_away_word(clp_slots(slab), slot), slot);
+}
+
 static void notify_owner(clp_pool_slab *slab)
 {
     if (slab->in_inbox)
@@ -14,8 +20,8 @@ static void notify_owner(clp_pool_slab *slab)
 
 void clp_slot_free_locked(clp_pool *pool, clp_pool_slab *slab, uint32_t slot)
 {
-    clp_count_block(pool, -1, clp_slot_requested(slab, slot), slab->slots.stride);
-    clp_slot_send_away(&slab->slots, slot);
+    clp_count_block(pool, -1, clp_slot_requested(slab, slot), clp_slots(slab)->stride);
+    send_away(slab, slot);
     notify_owner(slab);
     clp_cache_open(pool, false); /* in case it came here only because its cache was paused */
 }
@@ -27,16 +33,17 @@ clp_node_id clp_slot_track(clp_pool *pool, clp_pool_slab *slab, uint32_t slot)
     if (!slab->tracked || !clp_nodes_reserve(&pool->nodes))
         return CLP_NO_NODE;
     slab->tracked[slot / 64] |= clp_slot_bit(slot);
-    clp_slot_send_away(&slab->slots, slot);
+    send_away(slab, slot);
 
-    const uint64_t stride = slab->slots.stride;
+    const uint64_t stride = clp_slots(slab)->stride;
     const clp_node_id id = clp_tlsf_add_region(&pool->nodes, slab->address + slot * stride, stride,
                                                clp_block(pool, slab->block)->region);
     clp_node *const block = clp_block(pool, id);
     block->item = slab;
     block->note = CLP_NOTE_SLOT;
     clp_block_set_live(block, clp_slot_requested(slab, slot), clp_slot_alignment(slab));
-    clp_index_insert(pool, id);
+    const clp_place place = clp_block_place(block);
+    clp_index_insert(pool, id, &place);
     return id;
 }
 
@@ -44,7 +51,7 @@ void clp_slot_untrack(clp_pool *pool, clp_node_id id)
 {
     const clp_node *const block = clp_block(pool, id);
     clp_pool_slab *const slab = block->item;
-    const uint32_t slot = clp_slab_slot_at(&slab->slots, block->offset % CLP_SLAB_BYTES);
+    const uint32_t slot = (uint32_t)((block->offset - slab->address) / block->size);
     slab->tracked[slot / 64] &= ~clp_slot_bit(slot);
     notify_owner(slab);
     clp_tlsf_remove_region(&pool->nodes, id);

@@ -8,10 +8,17 @@
 
 enum { BATCH = CLP_STACK_DEPTH / 2, FIRST_TABLE_SIZE = 256 };
 
-static_assert(offsetof(clp_pool_slab, slots) + sizeof(clp_slab) == sizeof(clp_pool_slab),
-              "a slab's words must follow it");
-
 /* ---- A class's slabs and its stack; these take no lock -------------------------------------- */
+
+static bool is_padded(const clp_class *size_class)
+{
+    return size_class->index >= CLP_SLAB_MAX_STRIDE;
+}
+
+static size_t stacked(const clp_class *size_class)
+{
+    return (size_t)(size_class->top - size_class->stack);
+}
 
 static clp_pool_slab *first_slab(const clp_link *list)
 {
@@ -20,20 +27,20 @@ static clp_pool_slab *first_slab(const clp_link *list)
 
 static void slab_unlist(clp_pool_slab *slab)
 {
-    if (slab->taken < slab->slots.slots)
+    if (slab->taken < clp_slots(slab)->slots)
         clp_list_remove(&slab->in_class);
 }
 
 static void slab_list(clp_pool_slab *slab)
 {
     clp_class *const size_class = slab->size_class;
-    if (slab->taken < slab->slots.slots)
+    if (slab->taken < clp_slots(slab)->slots)
         clp_list_append(slab->taken ? &size_class->partial : &size_class->empty, &slab->in_class);
 }
 
 static void slab_set_taken(clp_pool_slab *slab, uint32_t taken)
 {
-    const uint32_t slots = slab->slots.slots;
+    const uint32_t slots = clp_slots(slab)->slots;
     const bool moves = !taken || taken == slots || !slab->taken || slab->taken == slots;
     if (moves)
         slab_unlist(slab);
@@ -44,33 +51,32 @@ static void slab_set_taken(clp_pool_slab *slab, uint32_t taken)
 
 static bool class_refill(clp_class *size_class)
 {
-    if (size_class->count)
+    if (stacked(size_class))
         return true;
     clp_pool_slab *slab = first_slab(&size_class->partial);
     if (!slab && !(slab = first_slab(&size_class->empty)))
         return false;
     uint16_t slots[BATCH];
-    const uint32_t count = clp_slab_find_free(&slab->slots, slots, BATCH);
+    const uint32_t count = clp_slab_find_free(clp_slots(slab), slots, BATCH);
     assert(count > 0);
     for (uint32_t i = count; i-- > 0;) /* so that they are issued in rising order */
-        size_class->stack[size_class->count++] =
-            (clp_free_slot){slab, slots[i], slots[i] * size_class->stride};
+        *++size_class->top = (clp_free_slot){slab, slots[i], slots[i] * size_class->stride};
     size_class->loaded += count;
     slab_set_taken(slab, slab->taken + count);
     return true;
 }
 
 /* Drops the oldest slots from the stack. Their bits are clear already. */
-static void class_flush(clp_class *size_class, uint32_t count)
+static void class_flush(clp_class *size_class, size_t count)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        clp_pool_slab *const slab = size_class->stack[i].slab;
+    for (size_t i = 0; i < count; i++) {
+        clp_pool_slab *const slab = size_class->stack[1 + i].slab;
         slab_set_taken(slab, slab->taken - 1U);
     }
-    size_class->count -= count;
+    size_class->top -= count;
     size_class->loaded -= count;
-    memmove(size_class->stack, size_class->stack + count,
-            size_class->count * sizeof(clp_free_slot));
+    memmove(size_class->stack + 1, size_class->stack + 1 + count,
+            stacked(size_class) * sizeof(clp_free_slot));
 }
 
 /* One empty slab is kept, so that a class at the edge of a slab does not keep fetching it. */
@@ -81,9 +87,9 @@ static bool class_has_surplus(const clp_class *size_class)
 
 /* ---- A cache's slabs ------------------------------------------------------------------------ */
 
-static size_t table_bytes(uint32_t mask)
+static size_t table_bytes(size_t mask)
 {
-    return ((size_t)mask + 1) * sizeof(clp_pool_slab *);
+    return (mask + 1) * sizeof(clp_pool_slab *);
 }
 
 static void table_chain(clp_cache *cache, clp_pool_slab *slab)
@@ -97,13 +103,13 @@ static void table_chain(clp_cache *cache, clp_pool_slab *slab)
 static void table_grow(clp_pool *pool, clp_cache *cache)
 {
     clp_pool_slab **const old = cache->table;
-    const uint32_t old_mask = cache->table_mask;
+    const size_t old_mask = cache->table_mask;
     clp_pool_slab **const table = clp_meta_alloc(pool, 2 * table_bytes(old_mask));
     if (!table)
         return;
     cache->table = table;
     cache->table_mask = 2 * old_mask + 1;
-    for (uint32_t i = 0; i <= old_mask; i++) {
+    for (size_t i = 0; i <= old_mask; i++) {
         for (clp_pool_slab *slab = old[i], *next = NULL; slab; slab = next) {
             next = slab->next_in_table;
             table_chain(cache, slab);
@@ -136,7 +142,8 @@ static void slab_leave(clp_pool_slab *slab)
 
 static size_t slab_bytes(const clp_class *size_class)
 {
-    return sizeof(clp_pool_slab) + clp_slab_extra_bytes(size_class->stride, size_class->index % 2);
+    return sizeof(clp_pool_slab) + sizeof(clp_slab) +
+           clp_slab_extra_bytes(size_class->stride, is_padded(size_class));
 }
 
 static cl_int slab_create(clp_pool *pool, clp_class *size_class, const clp_need *need)
@@ -154,11 +161,13 @@ static cl_int slab_create(clp_pool *pool, clp_class *size_class, const clp_need 
     clp_node *const block = clp_block(pool, id);
     clp_block_set_role(block, CLP_ROLE_SLAB);
     block->item = slab;
-    clp_index_insert(pool, id);
-    slab->home = clp_block_place(block).home;
+    const clp_place place = clp_block_place(block);
+    clp_index_insert(pool, id, &place);
+    slab->home = place.home;
     slab->address = block->offset;
+    atomic_init(&slab->tag, clp_slab_tag(size_class->kind, slab->address, is_padded(size_class)));
     slab->block = id;
-    clp_slab_init(&slab->slots, size_class->stride, size_class->index % 2);
+    clp_slab_init(clp_slots(slab), size_class->stride, is_padded(size_class));
     slab_join(pool, size_class, slab);
     return CL_SUCCESS;
 }
@@ -204,11 +213,15 @@ static void class_inherit(clp_pool *pool, clp_class *size_class)
 
 /* ---- Allocating and freeing ----------------------------------------------------------------- */
 
+static uint64_t index_for(const clp_request *request)
+{
+    const uint64_t last = clp_last_byte(request->size, request->align);
+    return clp_class_index(last, last >= request->size);
+}
+
 static clp_class **class_of(clp_cache *cache, const clp_request *request)
 {
-    const uint32_t stride = (uint32_t)clp_align_up(request->size, request->align);
-    return &cache->classes[request->kind == CLP_KIND_SVM]
-                          [clp_class_index((uint32_t)request->size, stride)];
+    return &cache->classes[request->kind == CLP_KIND_SVM][index_for(request)];
 }
 
 bool clp_small_retry_alloc(const clp_pool *pool, const clp_request *request, clp_place *place)
@@ -217,9 +230,8 @@ bool clp_small_retry_alloc(const clp_pool *pool, const clp_request *request, clp
     if (!cache)
         return false;
     clp_class *const size_class = *class_of(cache, request);
-    const bool done = size_class && class_refill(size_class);
-    if (done)
-        clp_class_pop(cache, size_class, size_class->stride - (uint32_t)request->size, place);
+    const bool done = size_class && class_refill(size_class) &&
+                      clp_class_pop(cache, size_class, size_class->stride - request->size, place);
     clp_cache_leave(cache);
     return done;
 }
@@ -229,16 +241,19 @@ bool clp_small_retry_free(clp_pool *pool, const clp_place *place)
     clp_cache *const cache = clp_cache_find(pool) ? clp_cache_enter(pool) : NULL;
     if (!cache)
         return false;
-    clp_pool_slab *const slab = clp_slab_find(cache, place->home, place->address);
+    clp_pool_slab *slab = *clp_slab_bucket(cache, place->home, place->address);
+    while (slab && (slab->home != place->home || place->address - slab->address >= CLP_SLAB_BYTES ||
+                    slab->size_class->kind != place->kind))
+        slab = slab->next_in_table;
     uint32_t slot = 0;
     if (!slab || !clp_slot_locate(slab, place->address, &slot)) {
         clp_cache_leave(cache);
         return false;
     }
     clp_class *const size_class = slab->size_class;
-    if (size_class->count == CLP_STACK_DEPTH)
+    if (stacked(size_class) == CLP_STACK_DEPTH)
         class_flush(size_class, BATCH);
-    clp_class_push(cache, slab, slot, place->address);
+    clp_class_push(cache, slab, place->address % CLP_SLAB_BYTES, is_padded(size_class));
     const bool surplus = class_has_surplus(size_class);
     clp_cache_leave(cache);
     if (surplus) {
@@ -262,7 +277,9 @@ cl_int clp_class_open(clp_pool *pool, const clp_request *request, clp_class **re
         return clp_fail_bookkeeping();
     size_class->kind = request->kind;
     size_class->stride = (uint32_t)clp_align_up(request->size, request->align);
-    size_class->index = clp_class_index((uint32_t)request->size, size_class->stride);
+    size_class->index = (uint32_t)index_for(request);
+    size_class->top = size_class->stack;
+    size_class->end = size_class->stack + CLP_COUNT(size_class->stack);
     clp_list_init(&size_class->partial);
     clp_list_init(&size_class->empty);
     size_class->cache = cache;
@@ -285,7 +302,7 @@ cl_int clp_class_alloc(clp_pool *pool, clp_class *size_class, const clp_need *ne
             return status;
         class_refill(size_class);
     }
-    clp_class_pop(size_class->cache, size_class, size_class->stride - (uint32_t)size, place);
+    clp_class_pop(size_class->cache, size_class, size_class->stride - size, place);
     return CL_SUCCESS;
 }
 
@@ -304,7 +321,9 @@ void clp_small_absorb(clp_pool *pool, clp_cache *cache)
         clp_pool_slab *const slab = cache->inbox;
         cache->inbox = slab->next_in_inbox;
         slab->in_inbox = false;
-        slab_set_taken(slab, slab->taken - clp_slab_absorb(&slab->slots, slab->tracked));
+        slab_set_taken(slab, slab->taken - clp_slab_absorb(clp_slots(slab), slab->tracked));
+        if (!clp_slab_has_away(clp_slots(slab)))
+            clp_bits_set(&slab->tag, clp_bits_get(&slab->tag) & ~(uint64_t)CLP_TAG_HAS_AWAY);
         class_release_surplus(pool, slab->size_class);
     }
 }
@@ -313,7 +332,7 @@ void clp_small_drain(clp_pool *pool, clp_cache *cache)
 {
     clp_small_absorb(pool, cache);
     for (clp_class *size_class = cache->class_list; size_class; size_class = size_class->next) {
-        class_flush(size_class, size_class->count);
+        class_flush(size_class, stacked(size_class));
         while (!clp_list_is_empty(&size_class->empty))
             slab_release(pool, first_slab(&size_class->empty));
     }
@@ -323,7 +342,7 @@ void clp_small_count(const clp_cache *cache, clp_stats *stats)
 {
     for (const clp_class *size_class = cache->class_list; size_class;
          size_class = size_class->next) {
-        const uint64_t live = size_class->loaded - size_class->count;
+        const uint64_t live = size_class->loaded - stacked(size_class);
         stats->requested += live * size_class->stride;
         stats->blocks += live;
         stats->allocations += size_class->served;
@@ -341,7 +360,7 @@ void clp_small_destroy(clp_pool *pool, clp_cache *cache)
     pool->blocks += share.blocks;
     pool->allocations += share.allocations;
 
-    for (uint32_t i = 0; i <= cache->table_mask; i++) {
+    for (size_t i = 0; i <= cache->table_mask; i++) {
         for (clp_pool_slab *slab = cache->table[i], *next = NULL; slab; slab = next) {
             next = slab->next_in_table;
             slab_free(pool, slab);

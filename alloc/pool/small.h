@@ -16,11 +16,15 @@
 
 enum { CLP_STACK_DEPTH = 128 };
 
+/* The low bits of a slab's tag. */
+enum { CLP_TAG_SLICES = 1, CLP_TAG_PADDED = 2, CLP_TAG_HAS_AWAY = 4 };
+
 typedef struct clp_pool_slab {
-    struct clp_pool_slab *next_in_table;
-    void *home;
+    /* Its address and those bits, so that one comparison tells the fast path all it needs. */
+    _Atomic uint64_t tag;
     uint64_t address; /* a multiple of CLP_SLAB_BYTES */
-    struct clp_class *size_class;
+    void *home;
+    struct clp_pool_slab *next_in_table;
     clp_link in_class; /* in `partial` or `empty`; a full slab is in neither */
 
     /* Under the pool's lock. */
@@ -30,8 +34,14 @@ typedef struct clp_pool_slab {
     bool in_inbox;
 
     uint16_t taken; /* slots that are live, away or on the stack */
-    clp_slab slots; /* last, because its words follow */
+    struct clp_class *size_class;
 } clp_pool_slab;
+
+/* Its slots follow it in memory. */
+CLP_INLINE clp_slab *clp_slots(clp_pool_slab *slab)
+{
+    return (clp_slab *)(void *)(slab + 1);
+}
 
 typedef struct clp_free_slot {
     clp_pool_slab *slab;
@@ -39,107 +49,143 @@ typedef struct clp_free_slot {
 } clp_free_slot;
 
 typedef struct clp_class {
-    uint32_t count;  /* on the stack */
-    uint64_t served; /* allocations, ever */
-    uint64_t loaded; /* slots put on the stack by refills, less those flushed from it */
+    clp_free_slot *top, *end; /* the last entry, and the end of `stack` */
+    uint64_t served;          /* allocations, ever */
+    uint64_t loaded;          /* slots put on the stack by refills, less those flushed from it */
     uint32_t stride, index;
     clp_kind kind;
     clp_link partial, empty;
     clp_cache *cache;
     struct clp_class *next;
-    clp_free_slot stack[CLP_STACK_DEPTH];
+    clp_free_slot stack[1 + CLP_STACK_DEPTH]; /* the first is zero, and marks the bottom */
 } clp_class;
 
 /* ---- The fast paths, which take no lock and fail only for want of one ----------------------- */
 
-static inline bool clp_is_small(uint64_t size, uint64_t align)
+/* The stride less one, if `align` is a power of two. It is huge if either is 0. */
+CLP_INLINE uint64_t clp_last_byte(uint64_t size, uint64_t align)
 {
-    return ((size - 1) | (align - 1)) < CLP_SLAB_MAX_STRIDE && (align & (align - 1)) == 0;
+    return (size - 1) | (align - 1);
 }
 
-static inline uint32_t clp_class_index(uint32_t size, uint32_t stride)
+CLP_INLINE bool clp_is_small(uint64_t size, uint64_t align)
 {
-    return 2 * stride - (size != stride);
+    return clp_last_byte(size, align) < CLP_SLAB_MAX_STRIDE && (align & (align - 1)) == 0;
 }
 
-static inline clp_pool_slab **clp_slab_bucket(const clp_cache *cache, const void *home,
-                                              uint64_t address)
+CLP_INLINE uint64_t clp_class_index(uint64_t last_byte, bool padded)
 {
-    return &cache
-                ->table[((uintptr_t)home / 16 * 31 + address / CLP_SLAB_BYTES) & cache->table_mask];
+    return last_byte + (padded ? CLP_SLAB_MAX_STRIDE : 0);
 }
 
-static inline clp_pool_slab *clp_slab_find(const clp_cache *cache, const void *home,
+CLP_INLINE uint64_t clp_slab_tag(clp_kind kind, uint64_t address, bool padded)
+{
+    return clp_align_down(address, CLP_SLAB_BYTES) | (kind == CLP_KIND_SLICE ? CLP_TAG_SLICES : 0) |
+           (padded ? CLP_TAG_PADDED : 0);
+}
+
+CLP_INLINE clp_pool_slab **clp_slab_bucket(const clp_cache *cache, const void *home,
                                            uint64_t address)
 {
-    const uint64_t start = clp_align_down(address, CLP_SLAB_BYTES);
-    clp_pool_slab *slab = *clp_slab_bucket(cache, home, address);
-    while (slab && CLP_UNLIKELY(slab->address != start || slab->home != home))
-        slab = slab->next_in_table;
-    return slab;
+    const uint64_t scatter = (uintptr_t)home * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    return &cache->table[(scatter + address / CLP_SLAB_BYTES) & cache->table_mask];
 }
 
 /* Whether a slot that is in use, and not tracked, begins at `address`, which lies in the slab. */
 static inline bool clp_slot_locate(clp_pool_slab *slab, uint64_t address, uint32_t *slot)
 {
-    const uint32_t offset = address % CLP_SLAB_BYTES;
-    *slot = clp_slab_slot_at(&slab->slots, offset);
-    return *slot * slab->slots.stride == offset && clp_slot_in_use(&slab->slots, *slot);
+    return clp_slab_slot_at(clp_slots(slab), address % CLP_SLAB_BYTES, slot) &&
+           clp_slot_in_use(clp_slots(slab), *slot);
 }
 
-static inline void clp_class_pop(clp_cache *cache, clp_class *size_class, uint32_t slack,
-                                 clp_place *place)
+/* `slack` is 0 exactly if the class is not padded. */
+CLP_INLINE bool clp_class_pop(clp_cache *cache, clp_class *size_class, uint64_t slack,
+                              clp_place *place)
 {
-    const clp_free_slot top = size_class->stack[--size_class->count];
+    if (CLP_UNLIKELY(!size_class || !size_class->top->slab))
+        return false;
+    const clp_free_slot top = *size_class->top--;
+    size_class->served++;
     place->home = top.slab->home;
     place->address = top.slab->address + top.offset;
-    size_class->served++;
-    cache->padding += slack;
-    clp_slot_issue(&top.slab->slots, top.slot, slack);
+    clp_slot_mark(clp_live_word(clp_slots(top.slab), top.slot), top.slot);
+    if (slack) {
+        cache->padding += slack;
+        *clp_slot_slack(clp_slots(top.slab), top.slot) = (uint8_t)slack;
+    }
+    return true;
 }
 
-static inline void clp_class_push(clp_cache *cache, clp_pool_slab *slab, uint32_t slot,
-                                  uint64_t address)
+/* Frees the slot at `offset` if one is live there and the stack has room. It is not away. */
+CLP_INLINE bool clp_class_push(clp_cache *cache, clp_pool_slab *slab, uint32_t offset, bool padded)
 {
     clp_class *const size_class = slab->size_class;
-    size_class->stack[size_class->count++] = (clp_free_slot){slab, slot, address % CLP_SLAB_BYTES};
-    cache->padding -= clp_slot_get_slack(&slab->slots, slot);
-    clp_slot_free(&slab->slots, slot);
+    clp_free_slot *const top = size_class->top + 1;
+    uint32_t slot = 0;
+    if (CLP_UNLIKELY(top == size_class->end || !clp_slab_slot_at(clp_slots(slab), offset, &slot)))
+        return false;
+    *top = (clp_free_slot){slab, slot, offset};
+    clp_slab_word *const word = clp_live_word(clp_slots(slab), slot);
+    const uint64_t live = clp_bits_get(word), cleared = live & ~clp_slot_bit(slot);
+    if (CLP_UNLIKELY(cleared >= live))
+        return false;
+    clp_bits_set(word, cleared);
+    size_class->top = top;
+    if (padded)
+        cache->padding -= *clp_slot_slack(clp_slots(slab), slot);
+    return true;
 }
 
-static inline bool clp_small_try_alloc(const clp_pool *pool, clp_kind kind, uint64_t size,
-                                       uint64_t align, clp_place *place)
+/* The public calls try each of these first for objects that fill their slot, and then, out of line,
+ * for `padded` ones. With that fixed at compile time, the first fits in the scratch registers. */
+
+CLP_INLINE bool clp_small_try_alloc(const clp_pool *pool, clp_kind kind, uint64_t size,
+                                    uint64_t align, bool padded, clp_place *place)
 {
-    align = align ? align : CLP_DEFAULT_ALIGNMENT;
-    clp_cache *const cache = clp_is_small(size, align) ? clp_cache_enter(pool) : NULL;
-    if (!cache)
+    if (padded && !align)
+        align = CLP_DEFAULT_ALIGNMENT;
+    const uint64_t last = clp_last_byte(size, align), slack = padded ? last - (size - 1) : 0;
+    if (CLP_UNLIKELY(!clp_is_small(size, align) || last != size - 1 + slack))
         return false;
-    const uint32_t stride = (uint32_t)clp_align_up(size, align);
-    clp_class *const size_class =
-        cache->classes[kind == CLP_KIND_SVM][clp_class_index((uint32_t)size, stride)];
-    const bool done = CLP_LIKELY(size_class && size_class->count);
-    if (done)
-        clp_class_pop(cache, size_class, stride - (uint32_t)size, place);
+    clp_cache *const cache = clp_cache_enter(pool);
+    if (CLP_UNLIKELY(!cache))
+        return false;
+    const bool done = clp_class_pop(
+        cache, cache->classes[kind == CLP_KIND_SVM][clp_class_index(last, slack)], slack, place);
     clp_cache_leave(cache);
     return done;
 }
 
-static inline bool clp_small_try_free(const clp_pool *pool, const void *home, uint64_t address)
+CLP_INLINE bool clp_small_try_free(const clp_pool *pool, clp_kind kind, const void *home,
+                                   uint64_t address, bool padded)
+{
+    clp_cache *const cache = clp_cache_enter(pool);
+    if (CLP_UNLIKELY(!cache))
+        return false;
+    const uint64_t tag = clp_slab_tag(kind, address, padded);
+    clp_pool_slab *slab = *clp_slab_bucket(cache, home, address);
+    while (CLP_LIKELY(slab) && CLP_UNLIKELY(clp_bits_get(&slab->tag) != tag ||
+                                            (kind == CLP_KIND_SLICE && slab->home != home)))
+        slab = slab->next_in_table;
+    const bool done =
+        CLP_LIKELY(slab) && clp_class_push(cache, slab, address % CLP_SLAB_BYTES, padded);
+    clp_cache_leave(cache);
+    return done;
+}
+
+/* False if this thread certainly has no slab there, so that freeing takes the lock in any case. */
+CLP_INLINE bool clp_small_may_own(clp_pool *pool, const void *home, uint64_t address)
 {
     clp_cache *const cache = clp_cache_enter(pool);
     if (!cache)
-        return false;
-    clp_pool_slab *const slab = clp_slab_find(cache, home, address);
-    uint32_t slot = 0;
-    const bool done = CLP_LIKELY(slab && clp_slot_locate(slab, address, &slot) &&
-                                 slab->size_class->count < CLP_STACK_DEPTH);
-    if (done)
-        clp_class_push(cache, slab, slot, address);
+        return !pool || atomic_load_explicit(&pool->has_caches, memory_order_relaxed);
+    const bool may = *clp_slab_bucket(cache, home, address);
     clp_cache_leave(cache);
-    return done;
+    return may;
 }
 
-/* The same again, for when this is not the last used pool, or the stack is empty or full. */
+/* The same again: for when this is not the last used pool, the stack is empty or full, or the slab
+ * has slots that are away. */
 bool clp_small_retry_alloc(const clp_pool *pool, const clp_request *request, clp_place *place);
 bool clp_small_retry_free(clp_pool *pool, const clp_place *place);
 
@@ -157,19 +203,20 @@ cl_int clp_class_alloc(clp_pool *pool, clp_class *size_class, const struct clp_n
 
 static inline uint64_t clp_slot_requested(clp_pool_slab *slab, uint32_t slot)
 {
-    return slab->slots.stride - clp_slot_get_slack(&slab->slots, slot);
+    const uint64_t slack = clp_slots(slab)->padded ? *clp_slot_slack(clp_slots(slab), slot) : 0;
+    return clp_slots(slab)->stride - slack;
 }
 
 /* All slots of a stride have this alignment, so it is at least what any of them was asked to have.
  */
-static inline uint64_t clp_slot_alignment(const clp_pool_slab *slab)
+static inline uint64_t clp_slot_alignment(clp_pool_slab *slab)
 {
-    return UINT64_C(1) << clp_lowest_bit(slab->slots.stride);
+    return UINT64_C(1) << clp_lowest_bit(clp_slots(slab)->stride);
 }
 
-static inline size_t clp_tracked_bytes(const clp_pool_slab *slab)
+static inline size_t clp_tracked_bytes(clp_pool_slab *slab)
 {
-    return clp_slab_word_count(slab->slots.slots) * sizeof *slab->tracked;
+    return clp_slots(slab)->words * sizeof *slab->tracked;
 }
 
 /* These three are in slot.c. */

@@ -12,9 +12,10 @@
 #include "device/device.h"
 #include "pool/backend.h"
 #include "pool/recorder.h"
-#include "range/tlsf.h"
+#include "range/tlsf_fast.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { CLP_KINDS = 3, CLP_DEFAULT_ALIGNMENT = 128, CLP_REPORT_BYTES = 200 };
@@ -32,14 +33,15 @@ typedef struct clp_heap {
     uint32_t tier;
     clp_bins *idle; /* holes that anyone may have; NULL until the first chunk */
     uint64_t chunks;
-    uint64_t used, blocks; /* taken from it */
-    uint64_t peak_used, peak_blocks;
-    clp_link idle_chunks; /* those that are one idle hole, oldest first */
+    uint64_t used, blocks;           /* taken from it */
+    uint64_t peak_used, peak_blocks; /* as seen whenever it grew */
+    clp_link idle_chunks;            /* those that are one idle hole, oldest first */
     uint64_t idle_bytes, idle_count;
 } clp_heap;
 
 typedef struct clp_chunk {
     clp_heap *heap;
+    clp_kind kind;
     clp_memory memory;
     clp_node_id first;
     clp_node_id plugs; /* holes withheld while it can have no more sub-buffers */
@@ -57,11 +59,13 @@ typedef struct clp_settings {
     size_t device_count;
     uint64_t limit;
     uint64_t chunk_size;
-    uint64_t alignment[CLP_KINDS];      /* of a chunk's first byte */
-    uint64_t max_allocation[CLP_KINDS]; /* 0 for SVM where there is none */
+    uint64_t tier_top[CLP_KINDS][CLP_TIERS - 1]; /* the largest block of each tier but the last */
+    uint64_t alignment[CLP_KINDS];               /* of a chunk's first byte */
+    uint64_t max_allocation[CLP_KINDS];          /* 0 for SVM where there is none */
     clp_svm_grain grain;
     char device_without_svm[CLP_NAME_BYTES];
     bool single_chunk, never_wait, debug;
+    bool watched; /* it debugs or records, so every call must take the general path */
     bool passive; /* see clp_pool_create_passive */
 } clp_settings;
 
@@ -88,7 +92,8 @@ struct clp_pool {
     struct clp_waiter *waiters;
 
     clp_link caches;
-    uint64_t classes_left; /* how many more size classes may hold slabs */
+    atomic_bool has_caches; /* has ever had one; read with no lock */
+    uint64_t classes_left;  /* how many more size classes may hold slabs */
 
     pthread_mutex_t growth;
     cl_map_flags map_flags;             /* 0 unless the SVM is mapped; under `growth` */

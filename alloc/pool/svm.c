@@ -1,50 +1,53 @@
 /* The public calls for SVM. */
-#include "pool/heap.h"
 #include "pool/lane.h"
-#include "pool/small.h"
+#include "pool/quick.h"
 
 clp_svm_grain clp_svm_get_grain(const clp_pool *pool)
 {
     return pool ? pool->settings.grain : CLP_SVM_NONE;
 }
 
-/* ---- Allocating and freeing: each a fast path that falls into one out-of-line slow path ----- */
+/* ---- Allocating and freeing: each a fast path that falls into an out-of-line one ------------ */
 
-__attribute__((noinline)) static void *alloc_slowly(clp_pool *pool, cl_command_queue queue,
-                                                    size_t size, size_t align, cl_int *err,
-                                                    clp_shape shape)
+CLP_NOINLINE static void *alloc_other(clp_pool *pool, cl_command_queue queue, size_t size,
+                                      size_t align, cl_int *err)
 {
-    const clp_request request = {CLP_KIND_SVM, shape, queue, size, align};
     clp_place place;
-    clp_report(err, clp_block_alloc(pool, &request, &place));
+    clp_report(err, clp_quick_alloc(pool, CLP_KIND_SVM, queue, size, align, &place));
     return clp_pointer(place.address);
 }
 
 void *clp_svm_alloc(clp_pool *pool, cl_command_queue queue, size_t size, size_t align, cl_int *err)
 {
     clp_place place;
-    if (queue || !clp_small_try_alloc(pool, CLP_KIND_SVM, size, align, &place))
-        return alloc_slowly(pool, queue, size, align, err, CLP_SHAPE_ANY);
+    if (CLP_UNLIKELY(queue))
+        return alloc_other(pool, queue, size, align, err);
+    if (!clp_small_try_alloc(pool, CLP_KIND_SVM, size, align, false, &place))
+        return alloc_other(pool, NULL, size, align, err);
     clp_report(err, CL_SUCCESS);
     return clp_pointer(place.address);
 }
 
 void *clp_svm_alloc_whole(clp_pool *pool, cl_command_queue queue, size_t size, cl_int *err)
 {
-    return alloc_slowly(pool, queue, size, 0, err, CLP_SHAPE_WHOLE);
+    clp_place place;
+    clp_report(err,
+               clp_block_alloc(pool, &(clp_request){CLP_KIND_SVM, CLP_SHAPE_WHOLE, queue, size, 0},
+                               &place));
+    return clp_pointer(place.address);
 }
 
-__attribute__((noinline)) static cl_int free_slowly(clp_pool *pool, cl_command_queue queue,
-                                                    const void *pointer)
+CLP_NOINLINE static cl_int free_other(clp_pool *pool, cl_command_queue queue, uint64_t address)
 {
-    return clp_block_free(pool, &(clp_place){CLP_KIND_SVM, NULL, (uintptr_t)pointer},
-                          &(clp_after){.queue = queue});
+    return clp_quick_free(pool, CLP_KIND_SVM, queue, NULL, address);
 }
 
 cl_int clp_svm_free(clp_pool *pool, cl_command_queue queue, void *pointer)
 {
-    if (queue || !clp_small_try_free(pool, NULL, (uintptr_t)pointer))
-        return free_slowly(pool, queue, pointer);
+    if (CLP_UNLIKELY(queue))
+        return free_other(pool, queue, (uintptr_t)pointer);
+    if (!clp_small_try_free(pool, CLP_KIND_SVM, NULL, (uintptr_t)pointer, false))
+        return free_other(pool, NULL, (uintptr_t)pointer);
     return CL_SUCCESS;
 }
 
@@ -69,7 +72,7 @@ static cl_int bind_locked(clp_pool *pool, cl_kernel kernel)
     for (clp_link *link = pool->chunks.next; link != &pool->chunks; link = link->next) {
         const clp_chunk *const chunk = CLP_OWNER(link, clp_chunk, in_pool);
         const clp_node *const first = clp_block(pool, chunk->first);
-        if (chunk->heap->kind == CLP_KIND_SVM && (first->right || first->bins != chunk->heap->idle))
+        if (chunk->kind == CLP_KIND_SVM && (first->right || first->bins != chunk->heap->idle))
             pointers[count++] = clp_pointer(chunk->memory.address);
     }
     /* Drivers refuse an empty list. */

@@ -2,7 +2,7 @@
 #include <clpool/range.h>
 
 #include "base/error.h"
-#include "range/tlsf.h"
+#include "range/tlsf_fast.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -47,6 +47,17 @@ static clp_status no_range(void)
     return clp_fail(CLP_INVALID_VALUE, "the range is NULL");
 }
 
+/* A poor choice of hole wastes space in proportion to the block, while choosing well takes the same
+ * time at any size. So large blocks get a longer search. Keeping them low leaves the free space in
+ * one piece, more reliably than best fit does. */
+CLP_INLINE clp_node_id find_hole(const clp_range *range, uint64_t size, uint64_t align)
+{
+    if (CLP_LIKELY(size < CLP_MIB))
+        return clp_tlsf_find(&range->nodes, &range->bins, size, align);
+    return size <= range->capacity ? clp_tlsf_find_lowest(&range->nodes, &range->bins, size, align)
+                                   : CLP_NO_NODE;
+}
+
 clp_status clp_range_alloc(clp_range *range, uint64_t size, uint64_t align, clp_range_block *block)
 {
     align += align == 0;
@@ -59,16 +70,14 @@ clp_status clp_range_alloc(clp_range *range, uint64_t size, uint64_t align, clp_
     if (!clp_nodes_reserve(&range->nodes))
         return clp_fail_host_memory("a range's bookkeeping");
 
-    const clp_node_id hole = size <= range->capacity
-                                 ? clp_tlsf_find(&range->nodes, &range->bins, size, align)
-                                 : CLP_NO_NODE;
+    const clp_node_id hole = find_hole(range, size, align);
     if (!hole)
         return clp_fail(CLP_OUT_OF_SPACE,
                         "no room for %" PRIu64 " bytes at alignment %" PRIu64 ": %" PRIu64
                         " of %" PRIu64 " are in use",
                         size, align, range->used, range->capacity);
     const clp_node_id id = clp_tlsf_take(&range->nodes, hole, size, align);
-    const uint64_t offset = range->nodes.at[id].offset;
+    const uint64_t offset = clp_node_of(&range->nodes, id)->offset;
     range->used += size;
     range->blocks++;
     range->high_water = clp_max(range->high_water, offset + size);
@@ -80,7 +89,8 @@ clp_status clp_range_free(clp_range *range, clp_range_block block)
 {
     if (!range)
         return no_range();
-    const clp_node *const node = &range->nodes.at[block.id < range->nodes.capacity ? block.id : 0];
+    const clp_node *const node = clp_node_of(
+        &range->nodes, clp_node_exists(&range->nodes, block.id) ? block.id : CLP_NO_NODE);
     if (node->size == 0 || node->bins || node->offset != block.offset)
         return clp_fail(CLP_INVALID_VALUE,
                         "no live block has offset %" PRIu64 " and id %" PRIu32
@@ -117,8 +127,8 @@ void clp_range_walk(const clp_range *range, clp_range_visitor *visit, void *user
 {
     if (!range || !visit)
         return;
-    for (clp_node_id id = range->first; id; id = range->nodes.at[id].right) {
-        const clp_node *const node = &range->nodes.at[id];
+    for (clp_node_id id = range->first; id; id = clp_node_of(&range->nodes, id)->right) {
+        const clp_node *const node = clp_node_of(&range->nodes, id);
         const clp_range_block block = {.offset = node->offset, .size = node->size, .id = id};
         if (!visit(user, block, node->bins == NULL))
             return;

@@ -13,19 +13,17 @@
 
 enum { CLP_SLAB_BYTES = 16384, CLP_SLAB_MAX_STRIDE = 256 };
 
-typedef struct clp_slab_word {
-    _Atomic uint64_t live;
-    _Atomic uint64_t away;
-} clp_slab_word;
+typedef _Atomic uint64_t clp_slab_word;
 
-/* Its words follow it in memory, and then its slack bytes: see clp_slab_extra_bytes. */
 typedef struct clp_slab {
-    _Alignas(clp_slab_word) uint32_t reciprocal; /* 2^31 / stride, rounded up */
+    uint64_t reciprocal; /* 2^32 / stride, rounded up */
     uint16_t stride;
     uint16_t slots;
-    uint16_t slack_mask; /* 0 if every object fills its slot: all then share one zero byte */
-    uint16_t slack_at;   /* where the slack bytes begin, from the first word */
-    uint16_t cursor;     /* the word at which the last search stopped */
+    uint16_t words;
+    uint8_t cursor; /* the word at which the last search stopped */
+    bool padded;
+    clp_slab_word
+        bits[]; /* the `live` words, the `away` words and, if padded, a slack byte a slot */
 } clp_slab;
 
 /* A `padded` slab remembers how much of each slot was not asked for, in a byte a slot. */
@@ -41,73 +39,59 @@ uint32_t clp_slab_find_free(clp_slab *slab, uint16_t *slots, uint32_t most);
  */
 uint32_t clp_slab_absorb(clp_slab *slab, const uint64_t *keep);
 
-static inline uint32_t clp_slab_word_count(uint32_t slots)
-{
-    return (slots + 63) / 64;
-}
+bool clp_slab_has_away(clp_slab *slab);
 
 static inline uint64_t clp_slot_bit(uint32_t slot)
 {
     return UINT64_C(1) << slot % 64;
 }
 
-static inline clp_slab_word *clp_slot_word(clp_slab *slab, uint32_t slot)
+static inline clp_slab_word *clp_live_word(clp_slab *slab, uint32_t slot)
 {
-    return (clp_slab_word *)(slab + 1) + slot / 64;
+    return &slab->bits[slot / 64];
 }
 
-static inline _Atomic uint8_t *clp_slot_slack(clp_slab *slab, uint32_t slot)
+static inline clp_slab_word *clp_away_word(clp_slab *slab, uint32_t slot)
 {
-    return (_Atomic uint8_t *)(slab + 1) + slab->slack_at + (slot & slab->slack_mask);
+    return clp_live_word(slab, slot) + slab->words;
 }
 
-static inline uint64_t clp_bits_get(const _Atomic uint64_t *bits)
+/* How much of a padded slab's slot was not asked for. */
+static inline uint8_t *clp_slot_slack(clp_slab *slab, uint32_t slot)
+{
+    return (uint8_t *)slab + sizeof *slab + 2 * sizeof *slab->bits * slab->words + slot;
+}
+
+static inline uint64_t clp_bits_get(const clp_slab_word *bits)
 {
     return atomic_load_explicit(bits, memory_order_relaxed);
 }
 
-static inline void clp_bits_set(_Atomic uint64_t *bits, uint64_t value)
+static inline void clp_bits_set(clp_slab_word *bits, uint64_t value)
 {
     atomic_store_explicit(bits, value, memory_order_relaxed);
 }
 
-/* The slot that `offset` lies in, without a division. Past the last slot, it is `slots`. */
-static inline uint32_t clp_slab_slot_at(const clp_slab *slab, uint32_t offset)
+/* Finds the slot that `offset` lies in, and tells whether it begins there. One multiplication gives
+ * both: the quotient is its high half, and the low half is small only if there is no remainder. In
+ * the bytes behind the last slot it finds one more, which is never live. */
+static inline bool clp_slab_slot_at(const clp_slab *slab, uint64_t offset, uint32_t *slot)
 {
-    return (uint32_t)((uint64_t)offset * slab->reciprocal >> 31);
+    const uint64_t product = offset * slab->reciprocal;
+    *slot = (uint32_t)(product >> 32);
+    return (uint32_t)product < CLP_SLAB_BYTES;
 }
 
-/* Whether the slot was issued and nobody has freed it. `slot` may be `slots`. */
+/* Whether the slot was issued and nobody has freed it. */
 static inline bool clp_slot_in_use(clp_slab *slab, uint32_t slot)
 {
-    const clp_slab_word *const word = clp_slot_word(slab, slot);
-    return (clp_bits_get(&word->live) & ~clp_bits_get(&word->away)) >> slot % 64 & 1;
+    return clp_bits_get(clp_live_word(slab, slot)) & ~clp_bits_get(clp_away_word(slab, slot)) &
+           clp_slot_bit(slot);
 }
 
-static inline uint32_t clp_slot_get_slack(clp_slab *slab, uint32_t slot)
+static inline void clp_slot_mark(clp_slab_word *word, uint32_t slot)
 {
-    return atomic_load_explicit(clp_slot_slack(slab, slot), memory_order_relaxed);
-}
-
-/* The owner's. */
-static inline void clp_slot_issue(clp_slab *slab, uint32_t slot, uint32_t slack)
-{
-    _Atomic uint64_t *const live = &clp_slot_word(slab, slot)->live;
-    atomic_store_explicit(clp_slot_slack(slab, slot), (uint8_t)slack, memory_order_relaxed);
-    clp_bits_set(live, clp_bits_get(live) | clp_slot_bit(slot));
-}
-
-static inline void clp_slot_free(clp_slab *slab, uint32_t slot)
-{
-    _Atomic uint64_t *const live = &clp_slot_word(slab, slot)->live;
-    clp_bits_set(live, clp_bits_get(live) & ~clp_slot_bit(slot));
-}
-
-/* Anyone's, under the lock. */
-static inline void clp_slot_send_away(clp_slab *slab, uint32_t slot)
-{
-    _Atomic uint64_t *const away = &clp_slot_word(slab, slot)->away;
-    clp_bits_set(away, clp_bits_get(away) | clp_slot_bit(slot));
+    clp_bits_set(word, clp_bits_get(word) | clp_slot_bit(slot));
 }
 
 #endif

@@ -4,7 +4,8 @@
  * is filed by size in one set of bins. Any number of regions and of sets share one node store.
  * Holes merge only within a set, so a set can stand for "free, but only for this queue".
  *
- * A region's first node keeps its id for as long as the region exists. Nothing here locks. */
+ * A region's first node keeps its id for as long as the region exists. Nothing here locks.
+ * Finding, taking and releasing are inline, in tlsf_fast.h. */
 #ifndef CLP_RANGE_TLSF_H
 #define CLP_RANGE_TLSF_H
 
@@ -12,26 +13,27 @@
 
 #include <clpool/base.h>
 
-/* An index into the store. Ids outlive its growth; pointers to nodes do not. */
+/* A node's position in the store, in units of 8 bytes, which a processor scales for nothing. Ids
+ * outlive the store's growth; pointers to nodes do not. */
 typedef uint32_t clp_node_id;
 
 /* Node 0 has size 0 and is in no set. It takes the writes meant for a missing neighbour, which
  * spares the hot paths their least predictable branches. */
-enum { CLP_NO_NODE = 0 };
+enum { CLP_NO_NODE = 0, CLP_NODE_STEP = 8 };
 
-/* Each doubling of size is cut into 32 bins, and sizes below 64 have one each. */
-enum { CLP_BIN_STEP_BITS = 5, CLP_BIN_COUNT = 60 << CLP_BIN_STEP_BITS };
+/* Each doubling of size is cut into 32 bins, so sizes below 64 have one each. */
+enum { CLP_BIN_STEP_BITS = 5, CLP_BIN_COUNT = 66 << CLP_BIN_STEP_BITS };
 
 /* Empty when all zero. */
 typedef struct clp_bins {
-    uint64_t summary;                    /* which words of `filled` are not 0 */
-    uint64_t filled[CLP_BIN_COUNT / 64]; /* which bins have a hole */
     clp_node_id heads[CLP_BIN_COUNT];
+    uint64_t filled[CLP_BIN_COUNT / 64]; /* which bins have a hole */
+    uint64_t summary;                    /* which words of `filled` are not 0 */
 } clp_bins;
 
 /* One cache line. */
 typedef struct clp_node {
-    uint64_t offset;
+    _Alignas(CLP_NODE_STEP * 8) uint64_t offset;
     uint64_t size;           /* 0 if the node is spare */
     clp_node_id left, right; /* neighbours in the region */
     union {
@@ -42,17 +44,35 @@ typedef struct clp_node {
     clp_bins *bins;   /* the set that a hole is in; NULL if taken */
     void *region;     /* what the region was added with */
     uint64_t stamp;   /* for the user; pieces inherit it, and a merge keeps the largest */
-    void *item;       /* for the user of a taken node */
+    union {
+        uint32_t bin; /* a hole's */
+        void *item;   /* a taken node's, for its user */
+    };
 } clp_node;
 
 /* Empty when all zero. */
 typedef struct clp_nodes {
-    clp_node *at;
-    uint32_t capacity;
-    uint32_t spares;
+    uint64_t *store;
     clp_node_id first_spare;
-    void *allocation; /* `at`, before it was aligned */
+    uint32_t spares;
+    uint32_t capacity; /* in nodes */
+    void *allocation;  /* `store`, before it was aligned */
 } clp_nodes;
+
+static inline clp_node *clp_node_at(uint64_t *store, clp_node_id id)
+{
+    return (clp_node *)(void *)(store + id);
+}
+
+static inline clp_node *clp_node_of(const clp_nodes *nodes, clp_node_id id)
+{
+    return clp_node_at(nodes->store, id);
+}
+
+static inline bool clp_node_exists(const clp_nodes *nodes, clp_node_id id)
+{
+    return id % CLP_NODE_STEP == 0 && id / CLP_NODE_STEP < nodes->capacity;
+}
 
 bool clp_nodes_grow(clp_nodes *nodes);
 void clp_nodes_destroy(clp_nodes *nodes);
@@ -70,19 +90,16 @@ clp_node_id clp_tlsf_add_region(clp_nodes *nodes, uint64_t offset, uint64_t size
 /* Forgets a region that is one node, taken or not. */
 void clp_tlsf_remove_region(clp_nodes *nodes, clp_node_id id);
 
-/* A hole with room for `size` bytes at a multiple of `align`, or none. Both are at most 2^63. */
-clp_node_id clp_tlsf_find(const clp_nodes *nodes, const clp_bins *bins, uint64_t size,
-                          uint64_t align);
+/* The lowest hole that fits, among a bounded number of the smallest that may. */
+clp_node_id clp_tlsf_find_lowest(const clp_nodes *nodes, const clp_bins *bins, uint64_t size,
+                                 uint64_t align);
+
+/* For when the two nearest holes do not do: a roomy hole, or failing that the search above. */
+clp_node_id clp_tlsf_find_further(const clp_nodes *nodes, const clp_bins *bins, uint64_t size,
+                                  uint64_t align);
 
 /* A hole of exactly `size` bytes, or none. As bounded as the other search. */
 clp_node_id clp_tlsf_find_exact(const clp_nodes *nodes, const clp_bins *bins, uint64_t size);
-
-/* Cuts a block from a hole that has room for it. What is left on either side stays in the hole's
- * set, and needs a spare each. */
-clp_node_id clp_tlsf_take(clp_nodes *nodes, clp_node_id hole, uint64_t size, uint64_t align);
-
-/* Makes a taken node a hole in `bins`. Returns the hole that it has merged into. */
-clp_node_id clp_tlsf_release(clp_nodes *nodes, clp_node_id id, clp_bins *bins);
 
 /* Moves the end of a taken node. It shrinks into a hole in `bins`, which needs a spare, and grows
  * only over one. */
@@ -92,12 +109,6 @@ bool clp_tlsf_resize(clp_nodes *nodes, clp_node_id id, uint64_t size, clp_bins *
 clp_node_id clp_tlsf_next_hole(const clp_nodes *nodes, const clp_bins *bins, clp_node_id hole);
 
 uint64_t clp_tlsf_largest_hole(const clp_nodes *nodes, const clp_bins *bins);
-
-static inline uint32_t clp_bin_of(uint64_t size)
-{
-    const uint32_t shift = clp_highest_bit(size | 1U << CLP_BIN_STEP_BITS) - CLP_BIN_STEP_BITS;
-    return (shift << CLP_BIN_STEP_BITS) + (uint32_t)(size >> shift);
-}
 
 /* Integrity checks, which fail with CLP_CORRUPTED. Each adds the holes that it met to `*holes`:
  * all regions together must have as many as all sets. */

@@ -1,7 +1,7 @@
 /* The invariants of tlsf.h. Every walk is bounded, so that a cycle is reported and does not hang.
  */
 #include "base/error.h"
-#include "range/tlsf.h"
+#include "range/tlsf_fast.h"
 
 #include <inttypes.h>
 
@@ -14,15 +14,15 @@ clp_status clp_tlsf_check_region(const clp_nodes *nodes, clp_node_id first, uint
                                  uint64_t size, uint64_t *holes)
 {
     clp_node_id left = CLP_NO_NODE;
-    for (clp_node_id id = first; id; left = id, id = nodes->at[id].right) {
-        if (id >= nodes->capacity)
+    for (clp_node_id id = first; id; left = id, id = clp_node_of(nodes, id)->right) {
+        if (!clp_node_exists(nodes, id))
             return broken("a neighbour is outside the store", id);
-        const clp_node *const node = &nodes->at[id];
-        if (node->left != left || node->region != nodes->at[first].region)
+        const clp_node *const node = clp_node_of(nodes, id);
+        if (node->left != left || node->region != clp_node_of(nodes, first)->region)
             return broken("neighbours disagree", id);
         if (node->offset != offset || node->size == 0 || node->size > size)
             return broken("blocks overlap or leave a gap", id);
-        if (node->bins && node->bins == nodes->at[left].bins)
+        if (node->bins && node->bins == clp_node_of(nodes, left)->bins)
             return broken("neighbouring holes are not merged", id);
         *holes += node->bins != NULL;
         offset += node->size;
@@ -39,10 +39,11 @@ clp_status clp_tlsf_check_bins(const clp_nodes *nodes, const clp_bins *bins, uin
             (bins->summary >> bin / 64 & 1) != (word != 0))
             return broken("a bitmap disagrees with its bin", bin);
         clp_node_id prev = CLP_NO_NODE;
-        for (clp_node_id id = bins->heads[bin]; id; prev = id, id = nodes->at[id].next) {
-            if (id >= nodes->capacity || nodes->at[id].prev != prev)
+        for (clp_node_id id = bins->heads[bin]; id; prev = id, id = clp_node_of(nodes, id)->next) {
+            if (!clp_node_exists(nodes, id) || clp_node_of(nodes, id)->prev != prev)
                 return broken("a bin's list is torn", id);
-            if (nodes->at[id].bins != bins || clp_bin_of(nodes->at[id].size) != bin)
+            if (clp_node_of(nodes, id)->bins != bins || clp_node_of(nodes, id)->bin != bin ||
+                clp_bin_of(clp_node_of(nodes, id)->size) != bin)
                 return broken("a hole is in the wrong bin", id);
             ++*holes;
         }

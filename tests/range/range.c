@@ -77,6 +77,19 @@ Test(range, a_hole_of_the_same_size_is_preferred_to_the_untouched_end)
     cr_assert_eq(stats().high_water, 100002);
 }
 
+Test(range, a_large_block_takes_the_lowest_hole_that_fits)
+{
+    enum { MIB = 1 << 20 };
+    range = clp_range_create(1 << 30);
+    const clp_range_block low = take(9 * MIB, 1);
+    take(1, 1);
+    const clp_range_block exact = take(2 * MIB, 1);
+    take(1, 1);
+    give(low);
+    give(exact);
+    cr_assert_eq(take(2 * MIB, 1).offset, 0);
+}
+
 Test(range, offsets_go_beyond_32_bits)
 {
     range = clp_range_create(CLP_RANGE_MAX_CAPACITY);
@@ -117,7 +130,7 @@ Test(range, mistakes_are_named_and_change_nothing)
     cr_assert_eq(clp_range_alloc(NULL, 1, 1, &block), CLP_INVALID_VALUE);
 
     const clp_range_block wrong[] = {
-        freed, {0}, {live.offset + 1, 9, live.id}, {live.offset, 10, UINT32_MAX}, {0, 0, 20}};
+        freed, {0}, {live.offset + 1, 9, live.id}, {live.offset, 10, UINT32_MAX}, {0, 0, 160}};
     for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
         cr_assert_eq(clp_range_free(range, wrong[i]), CLP_INVALID_VALUE);
     cr_assert_eq(clp_range_free(NULL, live), CLP_INVALID_VALUE);

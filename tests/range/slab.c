@@ -16,8 +16,10 @@ Test(slab, every_offset_maps_to_the_slot_that_division_gives)
     for (uint32_t stride = 1; stride <= CLP_SLAB_MAX_STRIDE; stride++) {
         clp_slab *const slab = new_slab(stride, false);
         for (uint32_t offset = 0; offset < CLP_SLAB_BYTES; offset++) {
-            const uint32_t slot = clp_slab_slot_at(slab, offset);
-            wrong += slot != offset / stride || clp_slot_in_use(slab, slot);
+            uint32_t slot = 0;
+            const bool begins = clp_slab_slot_at(slab, offset, &slot);
+            wrong += slot != offset / stride || begins != (offset % stride == 0) ||
+                     clp_slot_in_use(slab, slot);
         }
         free(slab);
     }
@@ -34,12 +36,13 @@ Test(slab, each_slot_is_found_once_and_keeps_its_own_slack)
         for (uint32_t count; (count = clp_slab_find_free(slab, slots, 7)) != 0; total += count) {
             for (uint32_t i = 0; i < count; i++) {
                 wrong += clp_slot_in_use(slab, slots[i]);
-                clp_slot_issue(slab, slots[i], slots[i] % stride);
+                clp_slot_mark(clp_live_word(slab, slots[i]), slots[i]);
+                *clp_slot_slack(slab, slots[i]) = slots[i] % stride;
             }
         }
         wrong += total != CLP_SLAB_BYTES / stride;
         for (uint32_t slot = 0; slot < total; slot++)
-            wrong += clp_slot_get_slack(slab, slot) != slot % stride;
+            wrong += *clp_slot_slack(slab, slot) != slot % stride || !clp_slot_in_use(slab, slot);
         free(slab);
     }
     cr_assert_eq(wrong, 0);
@@ -49,9 +52,9 @@ Test(slab, a_slot_that_is_away_comes_back_only_when_absorbed)
 {
     clp_slab *const slab = new_slab(256, false);
     for (uint32_t slot = 0; slot < 64; slot++)
-        clp_slot_issue(slab, slot, 0);
-    clp_slot_send_away(slab, 5);
-    clp_slot_send_away(slab, 9);
+        clp_slot_mark(clp_live_word(slab, slot), slot);
+    clp_slot_mark(clp_away_word(slab, 5), 5);
+    clp_slot_mark(clp_away_word(slab, 9), 9);
     uint16_t slots[4];
     cr_assert_not(clp_slot_in_use(slab, 5));
     cr_assert_eq(clp_slab_find_free(slab, slots, 4), 0);
@@ -60,6 +63,8 @@ Test(slab, a_slot_that_is_away_comes_back_only_when_absorbed)
     cr_assert_eq(clp_slab_absorb(slab, &keep), 1);
     cr_assert_eq(clp_slab_find_free(slab, slots, 4), 1);
     cr_assert_eq(slots[0], 5);
+    cr_assert(clp_slab_has_away(slab));
     cr_assert_eq(clp_slab_absorb(slab, NULL), 1);
+    cr_assert_not(clp_slab_has_away(slab));
     free(slab);
 }

@@ -1,4 +1,4 @@
-#include "range/tlsf.h"
+#include "range/tlsf_fast.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -45,9 +45,10 @@ Test(tlsf, a_request_that_cannot_fit_fails_without_a_scan_of_100000_holes)
         clp_tlsf_release(&nodes, blocks[i], &bins);
 
     const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-    const uintptr_t from = (uintptr_t)clp_align_up((uintptr_t)&nodes.at[READABLE], page);
-    const uintptr_t to =
-        (uintptr_t)clp_align_down((uintptr_t)&nodes.at[2 * HOLES - READABLE], page);
+    const uintptr_t from =
+        (uintptr_t)clp_align_up((uintptr_t)clp_node_of(&nodes, READABLE * CLP_NODE_STEP), page);
+    const uintptr_t to = (uintptr_t)clp_align_down(
+        (uintptr_t)clp_node_of(&nodes, (2 * HOLES - READABLE) * CLP_NODE_STEP), page);
     cr_assert_eq(mprotect((void *)from, to - from, PROT_NONE), 0);
     const clp_node_id found = clp_tlsf_find(&nodes, &bins, 4096, 1) |
                               clp_tlsf_find(&nodes, &bins, HOLE + 1, 1) | /* in their own bin */
@@ -62,12 +63,12 @@ Test(tlsf, holes_merge_only_within_their_set_and_keep_the_latest_stamp)
 {
     add_region(300);
     const clp_node_id a = take(100), b = take(100);
-    nodes.at[a].stamp = 3;
-    nodes.at[b].stamp = 7;
+    clp_node_of(&nodes, a)->stamp = 3;
+    clp_node_of(&nodes, b)->stamp = 7;
     clp_tlsf_release(&nodes, b, &other_bins);
     const clp_node_id merged = clp_tlsf_release(&nodes, a, &other_bins);
-    cr_assert_eq(nodes.at[merged].size, 200);
-    cr_assert_eq(nodes.at[merged].stamp, 7);
+    cr_assert_eq(clp_node_of(&nodes, merged)->size, 200);
+    cr_assert_eq(clp_node_of(&nodes, merged)->stamp, 7);
     cr_assert_eq(clp_tlsf_largest_hole(&nodes, &bins), 100);
 }
 
@@ -92,21 +93,23 @@ static bool sound(void)
 
 static void damage(void *member, const char *words)
 {
-    *(uint8_t *)member ^= 0x80;
+    *(uint8_t *)member ^= 0x81;
     cr_assert_not(sound(), "%s went unnoticed", words);
     cr_assert_not_null(strstr(clp_last_error(), words), "%s", clp_last_error());
-    *(uint8_t *)member ^= 0x80;
+    *(uint8_t *)member ^= 0x81;
     cr_assert(sound());
 }
 
 Test(tlsf, the_check_names_each_kind_of_damage)
 {
     add_region(300);
-    clp_node *const block = &nodes.at[take(100)], *const hole = &nodes.at[block->right];
+    clp_node *const block = clp_node_of(&nodes, take(100)), *const hole =
+                                                                clp_node_of(&nodes, block->right);
     damage(&block->right, "outside the store");
     damage(&hole->left, "neighbours disagree");
     damage(&hole->offset, "overlap");
     damage(&hole->size, "ends early");
+    damage(&hole->bin, "wrong bin");
     damage(&hole->prev, "torn");
     damage(&hole->next, "torn");
     damage(&hole->bins, "wrong bin");

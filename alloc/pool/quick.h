@@ -1,0 +1,72 @@
+/* The second try at allocating and freeing slices and SVM, after the one for exact small objects:
+ * padded small ones, then plain blocks, then the general path. Inline, so that `kind` is a
+ * constant. */
+#ifndef CLP_POOL_QUICK_H
+#define CLP_POOL_QUICK_H
+
+#include "pool/heap.h"
+#include "pool/index.h"
+#include "pool/small.h"
+
+/* These two are what alloc.c and free.c would do for a plain block, with no queue and an idle hole
+ * at hand. Each returns false, having changed nothing, for any other call. */
+
+CLP_INLINE bool plain_try_alloc(clp_pool *pool, clp_kind kind, uint64_t size, uint64_t align,
+                                clp_place *place)
+{
+    align = align ? align : CLP_DEFAULT_ALIGNMENT;
+    if (!pool || pool->settings.watched || size <= CLP_SLAB_MAX_STRIDE ||
+        (size | align) > pool->settings.max_allocation[kind] || (align & (align - 1)))
+        return false;
+    const uint64_t footprint = clp_footprint(kind, size, align);
+    clp_heap *const heap = clp_heap_for(pool, kind, footprint);
+    clp_lock(pool);
+    const clp_node_id hole = heap->idle && clp_nodes_reserve(&pool->nodes)
+                                 ? clp_tlsf_find(&pool->nodes, heap->idle, footprint, align)
+                                 : CLP_NO_NODE;
+    if (CLP_LIKELY(hole)) {
+        const clp_node_id id = clp_heap_cut(pool, heap, hole, footprint, align);
+        clp_node *const block = clp_block(pool, id);
+        *place =
+            (clp_place){kind, kind == CLP_KIND_SVM ? NULL : clp_block_chunk(block)->memory.buffer,
+                        block->offset};
+        clp_block_begin_life(pool, id, place, size, align);
+    }
+    clp_unlock(pool);
+    return hole;
+}
+
+CLP_INLINE bool plain_try_free(clp_pool *pool, const clp_place *place)
+{
+    if (pool->settings.watched)
+        return false;
+    clp_lock(pool);
+    clp_node_id *const link = clp_index_link(pool, place, CLP_ROLE_LIVE);
+    const clp_node_id id = *link;
+    const bool plain = id && !clp_block(pool, id)->stamp && !clp_block_is_slot(clp_block(pool, id));
+    if (CLP_LIKELY(plain))
+        clp_heap_give(pool, id, clp_block_chunk(clp_block_end_life(pool, link))->heap->idle);
+    clp_unlock(pool);
+    return plain;
+}
+
+CLP_INLINE cl_int clp_quick_alloc(clp_pool *pool, clp_kind kind, cl_command_queue queue,
+                                  uint64_t size, uint64_t align, clp_place *place)
+{
+    if (!queue && (clp_small_try_alloc(pool, kind, size, align, true, place) ||
+                   plain_try_alloc(pool, kind, size, align, place)))
+        return CL_SUCCESS;
+    return clp_block_alloc(pool, &(clp_request){kind, CLP_SHAPE_ANY, queue, size, align}, place);
+}
+
+CLP_INLINE cl_int clp_quick_free(clp_pool *pool, clp_kind kind, cl_command_queue queue, void *home,
+                                 uint64_t address)
+{
+    if (!queue && (clp_small_may_own(pool, home, address)
+                       ? clp_small_try_free(pool, kind, home, address, true)
+                       : plain_try_free(pool, &(clp_place){kind, home, address})))
+        return CL_SUCCESS;
+    return clp_block_free(pool, &(clp_place){kind, home, address}, &(clp_after){.queue = queue});
+}
+
+#endif
