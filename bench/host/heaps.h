@@ -41,14 +41,14 @@ typedef struct heap_calls {
 } heap_calls;
 
 struct heap {
-    heap_kind kind;
     const char *name;
     const heap_calls *calls;
     size_t align;
     bench_malloc peer;
     clp_pool *pool;
     void *object; /* the range, virtual block or arena */
-    int flags;    /* for mallocx, and good only on the thread that opened the heap */
+    heap_kind kind;
+    int flags; /* for mallocx, and good only on the thread that opened the heap */
 };
 
 /* Returns false if this build, machine or device lacks the allocator. The mallocs ignore `align`,

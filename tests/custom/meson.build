@@ -18,6 +18,14 @@ if jemalloc.found()
       'on': ['pocl'],
     }
   endforeach
+  test_runs += {
+    'name': 'jemalloc-arena-faults',
+    'program': executable('test-arena-faults', 'arena_faults.c',
+      link_with: libclpool_jemalloc.get_static_lib(),
+      link_args: ['-Wl,--wrap=malloc,--wrap=realloc,--wrap=mallocx', sanitized_new],
+      dependencies: [clpool_dep, jemalloc, fixture_dep]),
+    'on': ['pocl'],
+  }
 endif
 
 test_runs += {
