@@ -38,14 +38,14 @@
 #define CLP_STORE(T, p, v) CLP_STORE_ALIGNED(T, p, 1, v)
 
 /* You promise that `p` is a multiple of the constant `align`. */
-#define CLP_LOAD_ALIGNED(T, p, align) CLP_LOAD_(CLP_TAG_(T), CLP_IN_ORDER_, (p), (align))
-#define CLP_STORE_ALIGNED(T, p, align, v) CLP_STORE_(CLP_TAG_(T), CLP_IN_ORDER_, (p), (align), (v))
+#define CLP_LOAD_ALIGNED(T, p, align) CLP_LOAD_(CLP_TAG_(T), CLP_LITTLE_, (p), (align))
+#define CLP_STORE_ALIGNED(T, p, align, v) CLP_STORE_(CLP_TAG_(T), CLP_LITTLE_, (p), (align), (v))
 
 /* For file formats: each lane is little-endian, as everywhere else here, or big-endian. */
 #define CLP_LOAD_LE(T, p) CLP_LOAD(T, p)
 #define CLP_STORE_LE(T, p, v) CLP_STORE(T, p, v)
-#define CLP_LOAD_BE(T, p) CLP_LOAD_(CLP_TAG_(T), CLP_SWAPPED_, (p), 1)
-#define CLP_STORE_BE(T, p, v) CLP_STORE_(CLP_TAG_(T), CLP_SWAPPED_, (p), 1, (v))
+#define CLP_LOAD_BE(T, p) CLP_LOAD_(CLP_TAG_(T), CLP_BIG_, (p), 1)
+#define CLP_STORE_BE(T, p, v) CLP_STORE_(CLP_TAG_(T), CLP_BIG_, (p), 1, (v))
 
 /* The rest is for a record R from `clpool generate`, clp_layout_generate or clp_program_build.
  * `base` points to record 0 and is a multiple of CLP_ALIGNOF(R). T and R may be macros; a field's

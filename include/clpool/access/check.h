@@ -9,7 +9,8 @@ typedef size_t clp_place_;
 
 #define CLP_PLACE_(offset, element, count, promise) (offset)
 #define CLP_OFFSET_(place) (place)
-#define CLP_CHECK_(base, place, align) ((void)(align), CLP_SOUND_)
+#define CLP_CHECK_(base, place, align) CLP_SOUND_
+#define CLP_TRUSTED_(align) (align)
 #define CLP_HERE_()
 #define CLP_SITE_PARAMETER_
 #define CLP_CALLER_()
@@ -36,6 +37,7 @@ enum { clp_faults };
 #define CLP_PLACE_(offset, element, count, promise) ((ulong4)(offset, element, count, promise))
 #define CLP_OFFSET_(place) ((size_t)(place).s0)
 #define CLP_CHECK_(base, place, align) clp_check_((size_t)(base), place, align CLP_CALLER_())
+#define CLP_TRUSTED_(align) 1 /* so a false promise does no harm */
 #define CLP_HERE_() , (__global void *)clp_faults, __LINE__
 #define CLP_SITE_PARAMETER_ , __global void *faults_, uint line_
 #define CLP_CALLER_() , faults_, line_
@@ -67,12 +69,11 @@ static CLP_UNUSED_ void clp_report_fault_(clp_fault_ fault_, __global clp_fault_
 CLP_INLINE_ uint clp_check_(size_t base_, clp_place_ place_, uint align_ CLP_SITE_PARAMETER_)
 {
     const uint promise_ = max((uint)place_.s3, align_);
-    const uint kind_ = place_.s1 >= place_.s2 ? CLP_OUT_OF_BOUNDS_
-                       : (base_ & (promise_ - 1)) != 0  ? CLP_MISALIGNED_
-                                                        : CLP_SOUND_;
+    const uint kind_ = place_.s1 >= place_.s2          ? CLP_OUT_OF_BOUNDS_
+                       : (base_ & (promise_ - 1)) != 0 ? CLP_MISALIGNED_
+                                                       : CLP_SOUND_;
     if (kind_ != CLP_SOUND_) {
-        const clp_fault_ fault_ = {kind_,    line_,           {0},          base_,
-                                   promise_, place_.s1, place_.s2};
+        const clp_fault_ fault_ = {kind_, line_, {0}, base_, promise_, place_.s1, place_.s2};
         clp_report_fault_(fault_, (__global clp_fault_ *)faults_);
     }
     return kind_;

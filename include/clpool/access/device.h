@@ -1,4 +1,12 @@
-/* Part of <clpool/access.h>: the device's side. Chooses the split, and defines the types. */
+/* Part of <clpool/access.h>: the device's side.
+ *
+ *   load    memory --clp_read_--> words --decode--> value
+ *   store   value --encode--> words --clp_write_--> memory
+ *
+ * Words are a uint, or a vector of them. So moving bytes knows nothing of types, and types know
+ * nothing of alignment or address spaces. Sizes and alignments are constants once all is inlined,
+ * and the branches on them go. The way to a single value has no loops and no private arrays, so it
+ * asks little of an optimizer. */
 #ifndef CLPOOL_ACCESS_DEVICE_H
 #define CLPOOL_ACCESS_DEVICE_H
 
@@ -27,9 +35,13 @@
 #error "CLP_SPLIT must be CLP_SPLIT_WORDS, CLP_SPLIT_COMPILER or CLP_SPLIT_PIECES"
 #endif
 
-/* Sizes and alignments are constants once all this is inlined: loops unroll, and branches go. */
 #define CLP_UNUSED_ __attribute__((__unused__))
-#define CLP_INLINE_ static inline __attribute__((__always_inline__, __unused__))
+#if defined(__SPIR__) && !defined(__OPTIMIZE__)
+/* rusticl inlines later anyway, and until then takes time quadratic in the number of variables. */
+#define CLP_INLINE_ static inline CLP_UNUSED_
+#else
+#define CLP_INLINE_ static inline CLP_UNUSED_ __attribute__((__always_inline__))
+#endif
 #define CLP_OVERLOAD_ CLP_INLINE_ __attribute__((__overloadable__))
 #define CLP_UNROLL_ _Pragma("unroll")
 
@@ -47,46 +59,22 @@
 #define CLP_EACH_SPACE_(define, a, b) \
     CLP_EACH_WRITABLE_SPACE_(define, a, b) define(__constant, a, b)
 
-/* A compound literal would do, but clang leaves it without an address space. */
-#define CLP_SCRATCH_(tag) clp_scratch_.words_
-#define CLP_WITH_SCRATCH_(tag, expression)          \
-    ({                                              \
-        CLP_OF_(scratch, tag) clp_scratch_ = {{0}}; \
-        expression;                                 \
-    })
-
 /* No function returns a struct: inlining one leaves an intrinsic that Oclgrind cannot run. */
 #define CLP_DEFINE_RETURN_(tag)
-#define CLP_GET_RECORD_(tag, base, i) \
-    ({ \
-        CLP_OF_(value, tag) clp_record_; \
+#define CLP_GET_RECORD_(tag, base, i)                         \
+    ({                                                        \
+        CLP_OF_(value, tag) clp_record_;                      \
         CLP_OF_(get, tag)(&clp_record_, base, i CLP_HERE_()); \
-        clp_record_; \
+        clp_record_;                                          \
     })
 
 /* Whether a whole record is moved as one run of words. A CPU does better field by field. */
 #define CLP_STAGE_RECORDS_ (CLP_SPLIT != CLP_SPLIT_COMPILER)
 
-/* An aligned three-vector field is quicker to load with its padding than without. */
-#define CLP_FETCH_(size, slot, align) ((align) >= (slot) ? (slot) : (size))
-
-/* PoCL renames built-in functions with macros, so there `record.length` says `_cl_length`. */
+/* PoCL renames built-in functions with macros, so a field `length` may turn into `_cl_length`. */
 #ifdef vload4
-#define CLP_MEMBER_(Type, name, dimension) \
-    union {                                \
-        Type name dimension;               \
-        Type _cl_##name dimension;         \
-    };
-#else
-#define CLP_MEMBER_(Type, name, dimension) Type name dimension;
+#define CLP_RENAMES_
 #endif
-
-/* Without may_alias, accesses of different widths to one address do not see each other. */
-typedef ushort __attribute__((__may_alias__)) clp_short_;
-typedef uint __attribute__((__may_alias__)) clp_word_;
-typedef ulong __attribute__((__may_alias__)) clp_long_;
-typedef uint2 __attribute__((__may_alias__)) clp_word2_;
-typedef uint4 __attribute__((__may_alias__)) clp_word4_;
 
 #include <clpool/access/check.h>
 #include <clpool/access/words.h>
@@ -107,14 +95,11 @@ typedef uint4 __attribute__((__may_alias__)) clp_word4_;
 
 #if defined(cl_khr_fp64) || defined(__opencl_c_fp64)
 #define CLP_HAVE_DOUBLE_
-#if __OPENCL_C_VERSION__ < 120
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
 #else
 /* Doubles can still be copied, and the rest of their record used. Arithmetic does not compile. */
 #define CLP_DEFINE_OPAQUE_(n) \
-    typedef struct { \
-        ulong##n bits_; \
+    typedef struct {          \
+        ulong##n bits_;       \
     } clp_unsupported_double_##n;
 CLP_DEFINE_OPAQUE_()
 CLP_DEFINE_OPAQUE_(2)
@@ -124,9 +109,74 @@ CLP_DEFINE_OPAQUE_(8)
 CLP_DEFINE_OPAQUE_(16)
 #endif
 
+/* By the number of lanes: a function's suffix, and a swizzle that leaves no lane undefined. */
+#define CLP_LANES_1_(name) name
+#define CLP_LANES_2_(name) name##2
+#define CLP_LANES_3_(name) name##3
+#define CLP_LANES_4_(name) name##4
+#define CLP_LANES_8_(name) name##8
+#define CLP_LANES_16_(name) name##16
+#define CLP_FULL_1_
+#define CLP_FULL_2_
+#define CLP_FULL_3_ .s0120
+#define CLP_FULL_4_
+#define CLP_FULL_8_
+#define CLP_FULL_16_
+
+/* How each kind of type gets `value_` from `bits_`, and back. Bits have the size of the value. */
+#define CLP_PLAIN_LOAD_(Value, lanes) value_ = as_##Value(bits_)
+#define CLP_PLAIN_STORE_(As, lanes) bits_ = As(value_ CLP_FULL_##lanes##_)
+#define CLP_OPAQUE_LOAD_(Value, lanes) value_.bits_ = CLP_LANES_##lanes##_(as_ulong)(bits_)
+#define CLP_OPAQUE_STORE_(As, lanes) bits_ = As(value_.bits_)
+#define CLP_HALF_LOAD_(Value, lanes) \
+    value_ = CLP_LANES_##lanes##_(vload_half)(0, (const __private half *)&bits_)
+#define CLP_HALF_STORE_(As, lanes) \
+    CLP_LANES_##lanes##_(vstore_half)(value_, 0, (__private half *)&bits_)
+#define CLP_POINTER_LOAD_(Value, lanes) value_ = (__global void *)(size_t)as_ulong(bits_)
+#define CLP_POINTER_STORE_(As, lanes) bits_ = As((ulong)(size_t)value_)
+
+#define CLP_CONVERT_(kind, tag, Value, lanes, whole)                     \
+    typedef clp_words##whole##_ clp_words_##tag;                         \
+    CLP_INLINE_ clp_value_##tag clp_decode_##tag(clp_words_##tag words_) \
+    {                                                                    \
+        const clp_bits##whole##_ bits_ = (clp_bits##whole##_)words_;     \
+        clp_value_##tag value_;                                          \
+        kind##LOAD_(Value, lanes);                                       \
+        return value_;                                                   \
+    }                                                                    \
+    CLP_INLINE_ clp_words_##tag clp_encode_##tag(clp_input_##tag value_) \
+    {                                                                    \
+        clp_bits##whole##_ bits_ = 0;                                    \
+        kind##STORE_(CLP_AS_##whole##_, lanes);                          \
+        return bits_;                                                    \
+    }
+
+/* A field converts as its type does. An aligned three-vector is quicker to load with its padding.
+ */
+#define CLP_CONVERT_AS_(tag, type, multiple)                                                    \
+    typedef clp_words_##type CLP_OF_(words, tag);                                               \
+    enum {                                                                                      \
+        CLP_OF_(fetch, tag) = (multiple) >= clp_slot_##type ? clp_slot_##type : clp_size_##type \
+    };                                                                                          \
+    CLP_INLINE_ clp_value_##type CLP_OF_(decode, tag)(clp_words_##type words_)                  \
+    {                                                                                           \
+        return clp_decode_##type(words_);                                                       \
+    }                                                                                           \
+    CLP_INLINE_ clp_words_##type CLP_OF_(encode, tag)(clp_input_##type value_)                  \
+    {                                                                                           \
+        return clp_encode_##type(value_);                                                       \
+    }
+
+/* The first argument of clp_read_ only selects the overload. `site` is CLP_HERE_ or CLP_CALLER_. */
+#define CLP_LITTLE_(tag, words) words
+#define CLP_BIG_(tag, words) clp_swap_(words, CLP_OF_(lane, tag))
+#define CLP_READ_(tag, order, base, place, bytes, align, site) \
+    CLP_OF_(decode, tag)                                       \
+    (order(tag, clp_read_((CLP_OF_(words, tag))0, base, place, bytes, align site())))
+#define CLP_WRITE_(tag, order, base, place, align, v, site) \
+    clp_write_(order(tag, CLP_OF_(encode, tag)(v)), base, place, CLP_OF_(size, tag), align site())
+
 #define CLP_NAME_(T) T
-#define CLP_LOAD_HALVES_(n, lanes) value_ = vload_half##n(0, (const __private half *)words_)
-#define CLP_STORE_HALVES_(n, lanes) vstore_half##n(value_, 0, (__private half *)words_)
 
 #include <clpool/access/types.h>
 

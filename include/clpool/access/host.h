@@ -4,7 +4,6 @@
 
 #include <clpool/device.h>
 
-#include <CL/cl_half.h>
 #include <string.h>
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -26,114 +25,137 @@
 #define CLP_EACH_WRITABLE_SPACE_(define, a, b) define(, a, b)
 #define CLP_EACH_SPACE_(define, a, b) define(, a, b)
 #define CLP_HERE_()
-#define CLP_SITE_PARAMETER_
 #define CLP_CALLER_()
+#define CLP_SITE_PARAMETER_
 #define CLP_PLACE_(offset, element, count, promise) (offset)
 #define CLP_STAGE_RECORDS_ 0
-#define CLP_FETCH_(size, slot, align) (size)
-#define CLP_MEMBER_(Type, name, dimension) Type name dimension;
-
-#define CLP_GET_RECORD_(tag, base, i) CLP_OF_(copy, tag)(base, i)
-#define CLP_DEFINE_RETURN_(tag) \
-    CLP_INLINE_ CLP_OF_(value, tag) CLP_OF_(copy, tag)(const volatile void *base_, size_t i_) \
-    { \
-        CLP_OF_(value, tag) record_; \
-        CLP_OF_(get, tag)(&record_, base_, i_); \
-        return record_; \
-    }
 
 typedef size_t clp_place_;
-typedef cl_uint clp_word_;
-typedef cl_ulong clp_long_;
-
-#ifdef __cplusplus
-extern "C++" {
-/* The temporary lasts to the end of the full expression. */
-template <class Scratch> CLP_INLINE_ clp_word_ *clp_words_of_(Scratch &&scratch_)
-{
-    return scratch_.words_;
-}
-template <bool aligned_> struct clp_require_aligned_ {
-    static_assert(aligned_, "this layout does not keep the field aligned: set its keep_aligned");
-};
-}
-#define CLP_SCRATCH_(tag) clp_words_of_(CLP_OF_(scratch, tag)())
-#define CLP_REQUIRE_ALIGNED_(aligned, name) (void)sizeof(clp_require_aligned_<(aligned)>)
-#else
-#define CLP_SCRATCH_(tag) ((CLP_OF_(scratch, tag)){{0}}.words_)
-#endif
-#define CLP_WITH_SCRATCH_(tag, expression) expression
 
 /* Gives up the qualifiers, which are there only to let any pointer in. */
-CLP_INLINE_ void *clp_address_(const volatile void *base_, clp_place_ place_, unsigned align_)
+CLP_INLINE_ void *clp_address_(const volatile void *base_, clp_place_ place_,
+                               unsigned align_ CLP_UNUSED_)
 {
     union {
         const volatile void *qualified_;
         unsigned char *bytes_;
     } pointer_;
     pointer_.qualified_ = base_;
-    (void)align_;
     return pointer_.bytes_ + place_;
 }
 
-CLP_INLINE_ clp_word_ *clp_read_(clp_word_ *words_, const volatile void *base_, clp_place_ place_,
-                                 unsigned size_, unsigned align_)
+/* Copies lanes, and reverses the bytes of each if it is to `swap`. */
+CLP_INLINE_ void clp_copy_(void *to_, const void *from_, size_t size_, size_t lane_, int swap_)
 {
-    memcpy(words_, clp_address_(base_, place_, align_), size_);
-    return words_;
+    if (!swap_)
+        memcpy(to_, from_, size_);
+    for (size_t at_ = 0; swap_ && at_ < size_; at_++)
+        ((unsigned char *)to_)[at_] = ((const unsigned char *)from_)[at_ ^ (lane_ - 1)];
 }
 
-CLP_INLINE_ void clp_write_(const clp_word_ *words_, volatile void *base_, clp_place_ place_,
-                            unsigned size_, unsigned align_)
+/* Khronos's cl_half.h has these two, but shifts into the sign bit, which UBSan reports. */
+CLP_INLINE_ cl_float clp_widen_(cl_uint half_)
 {
-    memcpy(clp_address_(base_, place_, align_), words_, size_);
+    const cl_uint exponent_ = half_ >> 10 & 31, fraction_ = half_ & 0x3FF;
+    const cl_uint bits_ = (exponent_ == 31 ? 255 : exponent_ + 112) << 23 | fraction_ << 13;
+    cl_float magnitude_ = (cl_float)fraction_ / (1 << 24);
+    if (exponent_ != 0)
+        memcpy(&magnitude_, &bits_, sizeof magnitude_);
+    return half_ & 0x8000 ? -magnitude_ : magnitude_;
 }
 
-CLP_INLINE_ clp_word_ *clp_swap_(clp_word_ *words_, unsigned size_, unsigned lane_)
+/* Rounds to the nearest, and ties to even, as vstore_half does. */
+CLP_INLINE_ cl_half clp_narrow_(cl_float value_)
 {
-    unsigned char *const bytes_ = (unsigned char *)words_;
-    for (unsigned at_ = 0; at_ < size_; at_++) {
-        const unsigned mirror_ = at_ ^ (lane_ - 1);
-        if (at_ < mirror_) {
-            const unsigned char byte_ = bytes_[at_];
-            bytes_[at_] = bytes_[mirror_];
-            bytes_[mirror_] = byte_;
-        }
+    cl_uint bits_;
+    memcpy(&bits_, &value_, sizeof bits_);
+    const cl_uint sign_ = bits_ >> 16 & 0x8000, exponent_ = bits_ >> 23 & 255,
+                  fraction_ = bits_ & 0x7FFFFF;
+    if (exponent_ > 142)
+        return (cl_half)(sign_ | (exponent_ == 255 && fraction_ ? 0x7E00 : 0x7C00));
+    if (exponent_ < 102)
+        return (cl_half)sign_;
+    const cl_uint shift_ = exponent_ > 112 ? 13 : 126 - exponent_;
+    const cl_uint exact_ = (exponent_ > 112 ? exponent_ - 112 : 1) << 23 | fraction_;
+    return (cl_half)(sign_ |
+                     (exact_ + (1U << (shift_ - 1)) - 1 + (exact_ >> shift_ & 1)) >> shift_);
+}
+
+/* How each kind of type gets `value_` from the bytes at `from_`, and puts it at `to_`. */
+#define CLP_MOVE_(tag, to, from) clp_copy_(to, from, clp_size_##tag, clp_lane_##tag, swap_)
+
+#define CLP_PLAIN_LOAD_(tag, lanes) CLP_MOVE_(tag, &value_, from_)
+#define CLP_PLAIN_STORE_(tag, lanes) CLP_MOVE_(tag, to_, &value_)
+
+#define CLP_HALF_LOAD_(tag, lanes)             \
+    cl_half halves_[lanes];                    \
+    cl_float floats_[lanes];                   \
+    CLP_MOVE_(tag, halves_, from_);            \
+    for (int k_ = 0; k_ < (lanes); k_++)       \
+        floats_[k_] = clp_widen_(halves_[k_]); \
+    memcpy(&value_, floats_, sizeof floats_)
+#define CLP_HALF_STORE_(tag, lanes)             \
+    cl_half halves_[lanes];                     \
+    cl_float floats_[lanes];                    \
+    memcpy(floats_, &value_, sizeof floats_);   \
+    for (int k_ = 0; k_ < (lanes); k_++)        \
+        halves_[k_] = clp_narrow_(floats_[k_]); \
+    CLP_MOVE_(tag, to_, halves_)
+
+#define CLP_POINTER_LOAD_(tag, lanes) value_ = (void *)(uintptr_t)clp_load_ulong_(from_, 0, swap_)
+#define CLP_POINTER_STORE_(tag, lanes) clp_store_ulong_(to_, 0, swap_, (uintptr_t)value_)
+
+#define CLP_LOADER_(tag)            \
+    CLP_INLINE_ CLP_OF_(value, tag) \
+        CLP_OF_(load, tag)(const volatile void *base_, clp_place_ place_, int swap_)
+#define CLP_STORER_(tag, Input)                                                              \
+    CLP_INLINE_ void CLP_OF_(store, tag)(volatile void *base_, clp_place_ place_, int swap_, \
+                                         Input value_)
+
+#define CLP_CONVERT_(kind, tag, Value, lanes, whole)              \
+    CLP_LOADER_(tag)                                              \
+    {                                                             \
+        const void *const from_ = clp_address_(base_, place_, 1); \
+        clp_value_##tag value_;                                   \
+        memset(&value_, 0, sizeof value_);                        \
+        kind##LOAD_(tag, lanes);                                  \
+        return value_;                                            \
+    }                                                             \
+    CLP_STORER_(tag, clp_input_##tag)                             \
+    {                                                             \
+        void *const to_ = clp_address_(base_, place_, 1);         \
+        kind##STORE_(tag, lanes);                                 \
     }
-    return words_;
-}
 
-/* Fills `room` bytes from lanes, and zeros. */
-CLP_INLINE_ void clp_copy_(void *to_, size_t room_, const void *from_, size_t lane_, size_t lanes_)
-{
-    memset(to_, 0, room_);
-    memcpy(to_, from_, lane_ * lanes_);
-}
+/* A field converts as its type does. */
+#define CLP_CONVERT_AS_(tag, type, multiple)            \
+    CLP_LOADER_(tag)                                    \
+    {                                                   \
+        return clp_load_##type(base_, place_, swap_);   \
+    }                                                   \
+    CLP_STORER_(tag, clp_input_##type)                  \
+    {                                                   \
+        clp_store_##type(base_, place_, swap_, value_); \
+    }
 
-CLP_INLINE_ void clp_widen_(void *value_, size_t room_, const clp_word_ *words_, size_t lanes_)
-{
-    cl_half halves_[16];
-    cl_float floats_[16];
-    memcpy(halves_, words_, lanes_ * sizeof *halves_);
-    for (size_t k_ = 0; k_ < lanes_; k_++)
-        floats_[k_] = cl_half_to_float(halves_[k_]);
-    clp_copy_(value_, room_, floats_, sizeof *floats_, lanes_);
-}
+#define CLP_LITTLE_ 0
+#define CLP_BIG_ 1
+#define CLP_READ_(tag, order, base, place, bytes, align, site) \
+    CLP_OF_(load, tag)(base, place, order)
+#define CLP_WRITE_(tag, order, base, place, align, v, site) \
+    CLP_OF_(store, tag)(base, place, order, v)
 
-CLP_INLINE_ void clp_narrow_(clp_word_ *words_, const void *value_, size_t lanes_)
-{
-    cl_half halves_[16];
-    cl_float floats_[16];
-    memcpy(floats_, value_, lanes_ * sizeof *floats_);
-    for (size_t k_ = 0; k_ < lanes_; k_++)
-        halves_[k_] = cl_half_from_float(floats_[k_], CL_HALF_RTE);
-    memcpy(words_, halves_, lanes_ * sizeof *halves_);
-}
+#define CLP_GET_RECORD_(tag, base, i) CLP_OF_(copy, tag)(base, i)
+#define CLP_DEFINE_RETURN_(tag)                                                               \
+    CLP_INLINE_ CLP_OF_(value, tag) CLP_OF_(copy, tag)(const volatile void *base_, size_t i_) \
+    {                                                                                         \
+        CLP_OF_(value, tag) record_;                                                          \
+        CLP_OF_(get, tag)(&record_, base_, i_);                                               \
+        return record_;                                                                       \
+    }
 
 #define CLP_NAME_(T) cl_##T
 #define CLP_HAVE_DOUBLE_
-#define CLP_LOAD_HALVES_(n, lanes) clp_widen_(&value_, sizeof value_, words_, lanes)
-#define CLP_STORE_HALVES_(n, lanes) clp_narrow_(words_, &value_, lanes)
 
 #include <clpool/access/types.h>
 

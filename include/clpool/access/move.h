@@ -1,162 +1,162 @@
-/* Part of <clpool/access.h>: moving bytes between scratch words and the address space CLP_SPACE_.
- * OpenCL C 1.2 has no pointer that reaches them all, so this file is included once for each. */
+/* Part of <clpool/access.h>: moving words from and to the address space CLP_SPACE_. OpenCL C 1.2
+ * has no pointer that reaches them all, so this file is included once for each.
+ *
+ * `p` points to a value of `size` bytes, and is a multiple of `align`. clp_take_ and clp_put_ move
+ * the words that start `at` bytes into it, in one piece if they can, and else in halves. */
 
-/* Pieces: the widest accesses that `align` allows, then narrower ones for what is left. */
-#define CLP_EACH_PIECE_(width)                                                              \
-    CLP_UNROLL_ for (uint at_ = (width) == 16 ? 0 : clp_reach_(size_, align_, 2 * (width)); \
-                     at_ < clp_reach_(size_, align_, width); at_ += (width))
+#define CLP_PIECE_(n, address) (*(CLP_SPACE_ clp_piece##n##_ *)(address))
 
-CLP_OVERLOAD_ void clp_read_pieces_(__private clp_word_ *words_, const CLP_SPACE_ uchar *p_,
-                                    uint size_, uint align_)
+CLP_OVERLOAD_ uint clp_take_short_(const CLP_SPACE_ uchar *p_, uint size_, uint align_ CLP_UNUSED_)
 {
-    CLP_EACH_PIECE_(16)
-    {
-        const uint4 piece_ = *(const CLP_SPACE_ clp_word4_ *)(p_ + at_);
-        words_[at_ / 4] = piece_.s0;
-        words_[at_ / 4 + 1] = piece_.s1;
-        words_[at_ / 4 + 2] = piece_.s2;
-        words_[at_ / 4 + 3] = piece_.s3;
-    }
-    CLP_EACH_PIECE_(8)
-    {
-        const uint2 piece_ = *(const CLP_SPACE_ clp_word2_ *)(p_ + at_);
-        words_[at_ / 4] = piece_.s0;
-        words_[at_ / 4 + 1] = piece_.s1;
-    }
-    CLP_EACH_PIECE_(4)
-    {
-        words_[at_ / 4] = *(const CLP_SPACE_ clp_word_ *)(p_ + at_);
-    }
-    CLP_EACH_PIECE_(2)
-    {
-        words_[at_ / 4] |= (uint) * (const CLP_SPACE_ clp_short_ *)(p_ + at_) << at_ % 4 * 8;
-    }
-    CLP_EACH_PIECE_(1)
-    {
-        words_[at_ / 4] |= (uint)p_[at_] << at_ % 4 * 8;
-    }
+    return size_ == 1 ? p_[0] : CLP_FITS_(2, align_) ? CLP_PIECE_(2, p_) : p_[0] | (uint)p_[1] << 8;
 }
 
-/* Words: the aligned words that hold the bytes, and no other, shifted into place. */
-CLP_OVERLOAD_ void clp_read_words_(__private clp_word_ *words_, const CLP_SPACE_ uchar *p_,
-                                   uint size_, uint align_)
+CLP_OVERLOAD_ uint clp_take_(uint like_ CLP_UNUSED_, const CLP_SPACE_ uchar *p_, uint at_,
+                             uint size_, uint align_)
 {
-    const uint skip_ = (uint)(size_t)p_ & (4 - align_);
-    const CLP_SPACE_ clp_word_ *const from_ = (const CLP_SPACE_ clp_word_ *)(p_ - skip_);
-    uint low_ = from_[0];
-    CLP_UNROLL_
-    for (uint k_ = 0; k_ < (size_ + 3) / 4; k_++) {
-        const uint high_ = 4 * (k_ + 1) < size_ + skip_ ? from_[k_ + 1] : 0;
-        words_[k_] = clp_funnel_(low_, high_, skip_);
-        low_ = high_;
+    if (at_ >= size_)
+        return 0;
+    if (at_ + 4 <= size_ && CLP_FITS_(4, align_))
+        return CLP_PIECE_(4, p_ + at_);
+    if (CLP_BY_SHIFTS_(size_, align_)) {
+        /* Only words that hold some of the bytes. The compiler merges the loads of one word. */
+        const uint skip_ = (uint)(size_t)p_ & (4 - align_);
+        const CLP_SPACE_ uchar *const from_ = p_ - skip_ + at_;
+        const uint high_ = at_ + 4 < size_ + skip_ ? CLP_PIECE_(4, from_ + 4) : 0;
+        return clp_funnel_(CLP_PIECE_(4, from_), high_, skip_);
     }
+    const uint high_ = at_ + 2 < size_ ? clp_take_short_(p_ + at_ + 2, size_ - at_ - 2, align_) : 0;
+    return clp_take_short_(p_ + at_, size_ - at_, align_) | high_ << 16;
 }
 
-/* Fills scratch words, which were zero, from an address that is a multiple of `align`. */
-CLP_OVERLOAD_ __private clp_word_ *clp_read_(__private clp_word_ *words_,
-                                             const volatile CLP_SPACE_ void *base_,
-                                             clp_place_ place_, uint size_,
-                                             uint align_ CLP_SITE_PARAMETER_)
+#define CLP_TAKE_HALVES_(n, part, fit)                                                         \
+    CLP_OVERLOAD_ clp_words##n##_ clp_take_(clp_words##n##_ like_, const CLP_SPACE_ uchar *p_, \
+                                            uint at_, uint size_, uint align_)                 \
+    {                                                                                          \
+        if (CLP_FITS_(n, align_) && at_ + (n) <= size_)                                        \
+            return CLP_PIECE_(n, p_ + at_);                                                    \
+        return (clp_words##n##_)(                                                              \
+            fit(clp_take_(CLP_LOW_(part, like_), p_, at_, size_, align_)),                     \
+            fit(clp_take_(CLP_LOW_(part, like_), p_, at_ + (part), size_, align_)));           \
+    }
+CLP_EACH_WIDTH_(CLP_TAKE_HALVES_)
+
+#define CLP_DEFINE_READ_(n, part, fit)                                                           \
+    CLP_OVERLOAD_ clp_words##n##_ clp_read_(                                                     \
+        clp_words##n##_ zero_, const volatile CLP_SPACE_ void *base_, clp_place_ place_,         \
+        uint size_, uint align_ CLP_SITE_PARAMETER_)                                             \
+    {                                                                                            \
+        if (CLP_CHECK_(base_, place_, align_) == CLP_OUT_OF_BOUNDS_)                             \
+            return zero_;                                                                        \
+        return clp_take_(zero_, (const CLP_SPACE_ uchar *)base_ + CLP_OFFSET_(place_), 0, size_, \
+                         CLP_TRUSTED_(align_));                                                  \
+    }
+CLP_DEFINE_READ_(4, , )
+CLP_EACH_WIDTH_(CLP_DEFINE_READ_)
+
+CLP_OVERLOAD_ void clp_read_row_(__private uint *row_, const volatile CLP_SPACE_ void *base_,
+                                 clp_place_ place_, uint size_, uint align_ CLP_SITE_PARAMETER_)
 {
     const CLP_SPACE_ uchar *const p_ = (const CLP_SPACE_ uchar *)base_ + CLP_OFFSET_(place_);
-    const uint fault_ = CLP_CHECK_(base_, place_, align_);
-    if (fault_ == CLP_MISALIGNED_)
-        clp_read_pieces_(words_, p_, size_, 1);
-    else if (fault_ == CLP_OUT_OF_BOUNDS_)
-        return words_;
-#if CLP_SPLIT == CLP_SPLIT_COMPILER
-    else
-        __builtin_memcpy(words_, p_, size_);
-#else
-    else if (clp_by_words_(size_, align_))
-        clp_read_words_(words_, p_, size_, align_);
-    else
-        clp_read_pieces_(words_, p_, size_, align_);
-#endif
-    return words_;
+    (void)CLP_CHECK_(base_, place_, align_);
+    CLP_UNROLL_
+    for (uint at_ = 0; at_ < size_; at_ += 16, row_ += 4) {
+        const uint4 words_ = clp_take_((uint4)0, p_, at_, size_, CLP_TRUSTED_(align_));
+        row_[0] = words_.s0;
+        row_[1] = words_.s1;
+        row_[2] = words_.s2;
+        row_[3] = words_.s3;
+    }
 }
 
 #ifndef CLP_READ_ONLY_
 
-CLP_OVERLOAD_ void clp_write_pieces_(const __private clp_word_ *words_, CLP_SPACE_ uchar *p_,
-                                     uint size_, uint align_)
+CLP_OVERLOAD_ void clp_put_short_(uint bits_, CLP_SPACE_ uchar *p_, uint size_,
+                                  uint align_ CLP_UNUSED_)
 {
-    CLP_EACH_PIECE_(16)
-    {
-        const __private clp_word_ *const from_ = words_ + at_ / 4;
-        *(CLP_SPACE_ clp_word4_ *)(p_ + at_) = (uint4)(from_[0], from_[1], from_[2], from_[3]);
+    if (size_ > 1 && CLP_FITS_(2, align_)) {
+        CLP_PIECE_(2, p_) = (ushort)bits_;
+        return;
     }
-    CLP_EACH_PIECE_(8)
-    {
-        *(CLP_SPACE_ clp_word2_ *)(p_ + at_) = (uint2)(words_[at_ / 4], words_[at_ / 4 + 1]);
-    }
-    CLP_EACH_PIECE_(4)
-    {
-        *(CLP_SPACE_ clp_word_ *)(p_ + at_) = words_[at_ / 4];
-    }
-    CLP_EACH_PIECE_(2)
-    {
-        *(CLP_SPACE_ clp_short_ *)(p_ + at_) = (ushort)(words_[at_ / 4] >> at_ % 4 * 8);
-    }
-    CLP_EACH_PIECE_(1)
-    {
-        p_[at_] = (uchar)(words_[at_ / 4] >> at_ % 4 * 8);
-    }
+    p_[0] = (uchar)bits_;
+    if (size_ > 1)
+        p_[1] = (uchar)(bits_ >> 8);
 }
 
-/* A byte and a short up to the first word boundary, whole words, then a short and a byte. The words
- * at the two ends are shared with neighbours, which other work-items may be writing. */
-CLP_OVERLOAD_ void clp_write_words_(const __private clp_word_ *words_, CLP_SPACE_ uchar *p_,
-                                    uint size_, uint align_)
+/* The `head` bytes before a value's first whole word, and those after its last. The words that they
+ * lie in are shared with neighbours, which other work-items may be writing. `first` and `last` are
+ * the value's first and last four bytes. */
+CLP_OVERLOAD_ void clp_put_ends_(uint first_, uint last_, CLP_SPACE_ uchar *p_, uint head_,
+                                 uint size_)
 {
-    const uint head_ = -(uint)(size_t)p_ & (4 - align_);
-    const uint rest_ = size_ - head_;
-    const uint last_ = size_ / 4;
-    CLP_SPACE_ clp_word_ *const to_ = (CLP_SPACE_ clp_word_ *)(p_ + head_);
-
-    uint tail_ = 0;
-    CLP_UNROLL_
-    for (uint k_ = 0; k_ <= last_; k_++) {
-        const uint word_ = clp_funnel_(clp_word_of_(words_, size_, k_),
-                                       clp_word_of_(words_, size_, k_ + 1), head_);
-        if (k_ + 1 < last_ || (k_ < last_ && rest_ / 4 == last_))
-            to_[k_] = word_;
-        else if (k_ == rest_ / 4)
-            tail_ = word_;
-    }
-
-    const uchar first_ = (uchar)words_[0], final_ = (uchar)(tail_ >> (rest_ & 2) * 8);
+    const uint tail_ = (size_ - head_) % 4;
     if (size_ % 2 == 1) {
         /* Just one end has a byte, so all work-items can share one instruction. */
-        p_[head_ & 1 ? 0 : size_ - 1] = head_ & 1 ? first_ : final_;
+        p_[head_ & 1 ? 0 : size_ - 1] = (uchar)(head_ & 1 ? first_ : last_ >> 24);
     } else if (head_ & 1) {
-        p_[0] = first_;
-        p_[size_ - 1] = final_;
+        p_[0] = (uchar)first_;
+        p_[size_ - 1] = (uchar)(last_ >> 24);
     }
     if (head_ & 2)
-        *(CLP_SPACE_ clp_short_ *)(p_ + (head_ & 1)) = (ushort)(words_[0] >> (head_ & 1) * 8);
-    if (rest_ & 2)
-        *(CLP_SPACE_ clp_short_ *)(to_ + rest_ / 4) = (ushort)tail_;
+        CLP_PIECE_(2, p_ + (head_ & 1)) = (ushort)(first_ >> (head_ & 1) * 8);
+    if (tail_ & 2)
+        CLP_PIECE_(2, p_ + (size_ - tail_)) = (ushort)(last_ >> (4 - tail_) * 8);
 }
 
-CLP_OVERLOAD_ void clp_write_(const __private clp_word_ *words_, volatile CLP_SPACE_ void *base_,
-                              clp_place_ place_, uint size_, uint align_ CLP_SITE_PARAMETER_)
+/* `first` is the value's first word, and `next` the one after those given. */
+CLP_OVERLOAD_ void clp_put_(uint word_, uint first_, uint next_, CLP_SPACE_ uchar *p_, uint at_,
+                            uint size_, uint align_)
+{
+    if (at_ + 4 <= size_ && CLP_FITS_(4, align_)) {
+        CLP_PIECE_(4, p_ + at_) = word_;
+    } else if (CLP_BY_SHIFTS_(size_, align_)) {
+        const uint head_ = -(uint)(size_t)p_ & (4 - align_);
+        if (at_ + 8 <= size_ || at_ + 4 + head_ <= size_)
+            CLP_PIECE_(4, p_ + head_ + at_) = clp_funnel_(word_, next_, head_);
+        if (at_ / 4 + 1 == size_ / 4)
+            clp_put_ends_(first_, clp_funnel_(word_, next_, size_ % 4), p_, head_, size_);
+    } else if (at_ < size_) {
+        clp_put_short_(word_, p_ + at_, size_ - at_, align_);
+        if (at_ + 2 < size_)
+            clp_put_short_(word_ >> 16, p_ + at_ + 2, size_ - at_ - 2, align_);
+    }
+}
+
+#define CLP_PUT_HALVES_(n, part, fit)                                                        \
+    CLP_OVERLOAD_ void clp_put_(clp_words##n##_ words_, uint first_, uint next_,             \
+                                CLP_SPACE_ uchar *p_, uint at_, uint size_, uint align_)     \
+    {                                                                                        \
+        if (CLP_FITS_(n, align_) && at_ + (n) <= size_) {                                    \
+            CLP_PIECE_(n, p_ + at_) = words_;                                                \
+            return;                                                                          \
+        }                                                                                    \
+        const clp_words##part##_ high_ = CLP_HIGH_(part, words_);                            \
+        clp_put_(CLP_LOW_(part, words_), first_, clp_first_(high_), p_, at_, size_, align_); \
+        clp_put_(high_, first_, next_, p_, at_ + (part), size_, align_);                     \
+    }
+CLP_EACH_WIDTH_(CLP_PUT_HALVES_)
+
+#define CLP_DEFINE_WRITE_(n, part, fit)                                                           \
+    CLP_OVERLOAD_ void clp_write_(clp_words##n##_ words_, volatile CLP_SPACE_ void *base_,        \
+                                  clp_place_ place_, uint size_, uint align_ CLP_SITE_PARAMETER_) \
+    {                                                                                             \
+        if (CLP_CHECK_(base_, place_, align_) != CLP_OUT_OF_BOUNDS_)                              \
+            clp_put_(words_, clp_first_(words_), 0,                                               \
+                     (CLP_SPACE_ uchar *)base_ + CLP_OFFSET_(place_), 0, size_,                   \
+                     CLP_TRUSTED_(align_));                                                       \
+    }
+CLP_DEFINE_WRITE_(4, , )
+CLP_EACH_WIDTH_(CLP_DEFINE_WRITE_)
+
+CLP_OVERLOAD_ void clp_write_row_(const __private uint *row_, volatile CLP_SPACE_ void *base_,
+                                  clp_place_ place_, uint size_, uint align_ CLP_SITE_PARAMETER_)
 {
     CLP_SPACE_ uchar *const p_ = (CLP_SPACE_ uchar *)base_ + CLP_OFFSET_(place_);
-    const uint fault_ = CLP_CHECK_(base_, place_, align_);
-    if (fault_ == CLP_MISALIGNED_)
-        clp_write_pieces_(words_, p_, size_, 1);
-    else if (fault_ == CLP_OUT_OF_BOUNDS_)
-        return;
-#if CLP_SPLIT == CLP_SPLIT_COMPILER
-    else
-        __builtin_memcpy(p_, words_, size_);
-#else
-    else if (clp_by_words_(size_, align_))
-        clp_write_words_(words_, p_, size_, align_);
-    else
-        clp_write_pieces_(words_, p_, size_, align_);
-#endif
+    (void)CLP_CHECK_(base_, place_, align_);
+    CLP_UNROLL_
+    for (uint k_ = 0; 4 * k_ < size_; k_ += 4)
+        clp_put_((uint4)(row_[k_], row_[k_ + 1], row_[k_ + 2], row_[k_ + 3]), row_[0], row_[k_ + 4],
+                 p_, 4 * k_, size_, CLP_TRUSTED_(align_));
 }
 
 /* After a fault there is no right answer. The aligned address below, or the base, is a safe one. */
@@ -171,6 +171,5 @@ CLP_OVERLOAD_ CLP_SPACE_ void *clp_address_(const volatile CLP_SPACE_ void *base
 
 #endif
 
-#undef CLP_EACH_PIECE_
 #undef CLP_READ_ONLY_
 #undef CLP_SPACE_
