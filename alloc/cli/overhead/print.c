@@ -15,7 +15,7 @@ short_text format_bytes(uint64_t bytes)
     }
     const char *prefix = "KMGTPE";
     double value = (double)bytes / 1024;
-    for (; value >= 1024; prefix++)
+    for (; value >= 1023.95; prefix++)
         value /= 1024;
     snprintf(out.text, sizeof out.text, "%.*f %ciB", value < 100 ? 2 : 1, value, *prefix);
     return out;
