@@ -20,8 +20,7 @@
 #include <jemalloc/jemalloc.h>
 
 /* Stops --as-needed from dropping jemalloc from a program that calls none of it directly. Loaded
- * after libc, it would supply `new` but not `free`, and OpenCL drivers would crash as they start.
- */
+ * after libc, it would supply `new` but not `free`, and OpenCL drivers would then crash. */
 #ifdef __GNUC__
 __attribute__((used)) static void *(*const clp_keep_jemalloc_)(size_t, int) = mallocx;
 #endif
