@@ -17,6 +17,7 @@ void context_review(context_record *context)
 {
     if (context->references)
         return;
+    memory_free_parked();
     if (!context->queues) {
         queue_forget(context);
         pools_retire_all(context);

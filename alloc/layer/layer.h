@@ -48,8 +48,8 @@ typedef struct pool_record {
     cl_mem_flags flags;
     memory_kind kind;
     bool carves;
-    cl_uint in_parent; /* as in the traits, which may not last as long */
     cl_uint blocks;
+    cl_uint new_sizes; /* how many it took on trust, if it does not carve */
 } pool_record;
 
 /* When a block was last used by a command, on a clock that counts commands, and in which queue. */
@@ -75,9 +75,8 @@ typedef struct memory_record {
     /* Of a block, with all that is derived from it. */
     last_use use;
     cl_uint maps;
-    cl_uint views; /* the program's sub-buffers, if it is carved */
-    bool watched;  /* it has a destructor callback */
-    bool exposed;  /* the driver may have taken references to it since it was issued */
+    bool watched; /* it has a destructor callback */
+    bool exposed; /* the driver may have taken references to it since it was issued */
 } memory_record;
 
 /* ---- context.c ------------------------------------------------------------------------------ */
@@ -101,8 +100,9 @@ void *pools_allocate(memory_record *memory, cl_mem_flags flags, bool *served);
 /* False if it must be tried again when a blocking call has ended. */
 bool pools_free(const memory_record *block);
 
-/* The bytes that are held from the driver and not in use by the program. */
+/* The bytes that are held from the driver and not in use by the program, and their cap. */
 uint64_t pools_idle(void);
+uint64_t pools_limit(void);
 
 /* Gives back what is over the limit. */
 void pools_enforce_limit(void);
@@ -148,7 +148,7 @@ typedef enum fence_result {
 fence_result queue_fence(const context_record *context, last_use use, cl_uint *count,
                          const cl_event **markers);
 
-/* Lets go of finished markers. */
+/* Hands the pools all released blocks, and lets go of finished markers. */
 void queue_poll(void);
 
 /* Lets go of all that is kept for a context that is ending. */
@@ -184,7 +184,7 @@ void memory_note_use(cl_mem handle, last_use use);
 /* To be called when `references` or `dependants` has fallen. It may free the record. */
 void memory_review(memory_record *memory);
 
-/* Frees the blocks that pools_free has put off. */
+/* Frees the released blocks that are waiting to share a marker, or for a blocking call to end. */
 void memory_free_parked(void);
 
 /* clGetMemObjectInfo for a carved block or a sub-buffer of one. Call it without the lock. */

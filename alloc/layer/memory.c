@@ -1,5 +1,6 @@
 /* Buffers, and the lifetime of all memory. The pool's reference to a block stands for all of the
  * program's, so the driver never hears of those. Anything else is only watched. */
+#include "base/arith.h"
 #include "base/error.h"
 #include "layer/layer.h"
 
@@ -9,7 +10,10 @@
 typedef void(CL_CALLBACK *destructor_function)(cl_mem, void *);
 
 static table objects, svm_allocations;
-static table_entry *parked; /* released blocks that the pools cannot take yet */
+
+/* Released blocks that have yet to go back to their pools. */
+static table_entry *parked;
+static uint64_t parked_count, parked_bytes;
 
 /* ---- Records -------------------------------------------------------------------------------- */
 
@@ -67,10 +71,8 @@ void *memory_from_driver(memory_record *memory, void *handle)
     layer_lock();
     table_add(table_of(memory), &memory->entry, handle);
     memory_record *const block = memory_block(memory);
-    if (block) {
+    if (block)
         block->exposed = true;
-        block->views += block->pool->carves && memory->kind == MEMORY_BUFFER;
-    }
     if (memory->parent)
         memory->parent->dependants++;
     else
@@ -90,24 +92,46 @@ void memory_note_use(cl_mem handle, last_use use)
     block->exposed = true;
 }
 
-static void dispose(memory_record *memory)
+static void park(memory_record *block)
 {
-    if (!memory->pool || pools_free(memory)) {
-        free(memory);
-        return;
-    }
-    memory->entry.next = parked;
-    parked = &memory->entry;
+    block->entry.next = parked;
+    parked = &block->entry;
+    parked_count++;
+    parked_bytes += block->size;
+}
+
+static void free_or_park(memory_record *block)
+{
+    if (pools_free(block))
+        free(block);
+    else
+        park(block);
 }
 
 void memory_free_parked(void)
 {
     table_entry *entry = parked;
     parked = NULL;
+    parked_count = parked_bytes = 0;
     for (table_entry *following = NULL; entry; entry = following) {
         following = entry->next;
-        dispose((memory_record *)entry);
+        free_or_park((memory_record *)entry);
     }
+}
+
+/* A marker costs a good part of a launch. So small buffers that are still in use gather to share
+ * one, and often a blocking call comes first and makes it needless. */
+static void dispose(memory_record *block)
+{
+    enum { BATCH = 16 };
+    if (block->kind == MEMORY_SVM || block->watched || !block->pool->context ||
+        queue_has_finished(block->use)) {
+        free_or_park(block);
+        return;
+    }
+    park(block);
+    if (parked_count % BATCH == 0 || parked_bytes > clp_min(4 * CLP_MIB, pools_limit() / 8))
+        memory_free_parked();
 }
 
 void memory_review(memory_record *memory)
@@ -115,13 +139,14 @@ void memory_review(memory_record *memory)
     while (memory && !memory->references && !memory->dependants) {
         memory_record *const parent = memory->parent;
         table_remove(table_of(memory), &memory->entry);
-        if (parent) {
+        if (parent)
             parent->dependants--;
-            parent->views -= parent->views && memory->kind == MEMORY_BUFFER;
-        } else {
+        else
             report_release(memory);
-        }
-        dispose(memory);
+        if (memory->pool)
+            dispose(memory);
+        else
+            free(memory);
         memory = parent;
     }
 }
@@ -202,14 +227,12 @@ static cl_int release(cl_mem handle)
     return count_reference(handle, false);
 }
 
-/* The driver's count has the pool's reference, and ours for each view (see derived.c). Just after a
- * block is issued, it may still have those of the last owner's commands. */
+/* The driver's count has the pool's reference for the program's. Just after a block is issued, it
+ * may still have those of the last owner's commands. */
 static cl_uint references_to(const memory_record *block)
 {
-    if (!block->exposed)
-        return block->references;
-    return driver_memory_references(block->entry.handle) - 1 + block->references - block->views +
-           block->views * block->pool->in_parent;
+    return block->references +
+           (block->exposed ? driver_memory_references(block->entry.handle) - 1 : 0);
 }
 
 static cl_int query(cl_mem handle, cl_mem_info name, size_t size, void *value, size_t *used)

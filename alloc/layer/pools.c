@@ -20,7 +20,7 @@ static uint64_t block_bytes;
 static uint64_t smallest_memory = UINT64_MAX;
 static bool stopped;
 
-static uint64_t limit(void)
+uint64_t pools_limit(void)
 {
     const uint64_t chosen = report_settings()->limit;
     return chosen == TALLY_DEFAULT_LIMIT ? smallest_memory / DEFAULT_SHARE : chosen;
@@ -81,8 +81,7 @@ static pool_record *pool_for(context_record *context, memory_kind kind, cl_mem_f
         .kind = kind,
         .carves = kind == MEMORY_BUFFER && !(flags & CL_MEM_ALLOC_HOST_PTR) &&
                   context->traits.can_carve && !report_settings()->no_carve &&
-                  limit() >= LEAST_LIMIT_TO_CARVE,
-        .in_parent = context->traits.in_parent,
+                  pools_limit() >= LEAST_LIMIT_TO_CARVE,
     };
     return pools = pool;
 }
@@ -103,19 +102,35 @@ static bool is_backlogged(void)
     return false;
 }
 
+/* A whole allocation serves only its own size, and keeping those that never come back slows the
+ * driver down. So once a pool has met many sizes, it takes one only at the second sight. */
+static bool is_worth_keeping(pool_record *pool, uint64_t size)
+{
+    enum { TRUSTED_SIZES = 64, REMEMBERED_BITS = 10 };
+    static uint64_t recent[1 << REMEMBERED_BITS];
+    uint64_t *const slot = &recent[size * UINT64_C(0x9E3779B97F4A7C15) >> (64 - REMEMBERED_BITS)];
+    if (*slot == size)
+        return true;
+    *slot = size;
+    if (pool->new_sizes == TRUSTED_SIZES)
+        return false;
+    pool->new_sizes++;
+    return true;
+}
+
 void *pools_allocate(memory_record *memory, cl_mem_flags flags, bool *served)
 {
     context_record *const context = context_find(memory->context);
     if (stopped || !context || !context->traits.can_pool || !suit_a_pool(memory->kind, flags))
         return NULL;
     smallest_memory = clp_min(smallest_memory, context->traits.memory);
-    if (memory->size > limit() || is_backlogged())
+    if (memory->size > pools_limit() || is_backlogged())
         return NULL;
     pools_enforce_limit();
-    if (pools_idle() > limit())
+    if (pools_idle() > pools_limit())
         return NULL;
     pool_record *const pool = pool_for(context, memory->kind, flags);
-    if (!pool || !pool->pool)
+    if (!pool || !pool->pool || !(pool->carves || is_worth_keeping(pool, memory->size)))
         return NULL;
 
     const size_t size = (size_t)memory->size;
@@ -207,11 +222,11 @@ bool pools_free(const memory_record *block)
 
 void pools_enforce_limit(void)
 {
-    for (const pool_record *pool = pools; pool && pools_idle() > limit(); pool = pool->next) {
+    for (const pool_record *pool = pools; pool && pools_idle() > pools_limit(); pool = pool->next) {
         if (!pool->pool)
             continue;
         clp_stats stats;
-        const uint64_t excess = pools_idle() - limit();
+        const uint64_t excess = pools_idle() - pools_limit();
         clp_pool_get_stats(pool->pool, &stats);
         clp_pool_trim(pool->pool, (size_t)(stats.reserved - clp_min(stats.reserved, excess)));
     }
@@ -228,6 +243,7 @@ static bool give_back(void)
 {
     layer_lock();
     const uint64_t before = driver_bytes();
+    memory_free_parked();
     pools_trim(NULL, 0);
     const bool freed = driver_bytes() < before;
     if (!freed && pools_idle())

@@ -35,7 +35,6 @@ static bool weigh_buffers(probe *test, context_traits *traits)
         return false;
     traits->in_context[HELD_BUFFER] = with_buffer - at_first;
     traits->in_context[HELD_SUB_BUFFER] = driver_context_references(test->context) - with_buffer;
-    traits->in_parent = driver_memory_references(test->buffer) - 1;
     below.clReleaseMemObject(part);
     return true;
 }
@@ -60,6 +59,18 @@ static bool weigh_marker(const probe *test, context_traits *traits)
     traits->in_queue[HELD_MARKER] = driver_queue_references(test->queue) - in_queue;
     below.clReleaseEvent(marker);
     return true;
+}
+
+/* A view retains its block, which must pass for the driver's doing. NVIDIA's sub-buffers do not
+ * count, and skip checks that the specification asks for too. */
+static bool sub_buffers_retain_parents(const probe *test)
+{
+    cl_mem part = new_sub_buffer(test);
+    if (!part)
+        return false;
+    const cl_uint references = driver_memory_references(test->buffer);
+    below.clReleaseMemObject(part);
+    return references == 2;
 }
 
 static _Thread_local bool destroyed_here;
@@ -144,7 +155,8 @@ static void experiment(probe *test, bool alone, bool has_svm, context_traits *tr
 
     /* Drivers move a whole chunk between devices, so neighbours would disturb each other. Images
      * are tried first because the basic device of PoCL 3.1 hangs on a user event. */
-    traits->can_carve = alone && images_take_sub_buffers(test) && commands_keep_sub_buffers(test);
+    traits->can_carve = alone && sub_buffers_retain_parents(test) &&
+                        images_take_sub_buffers(test) && commands_keep_sub_buffers(test);
     below.clFinish(test->queue);
 }
 

@@ -15,11 +15,9 @@ typedef struct context_traits {
     uint64_t alignment;
     char strictest[CLP_NAME_BYTES];
 
-    /* What one object of each kind adds to the reference count of its context and of its queue,
-     * and a sub-buffer to that of its parent. Drivers differ. */
+    /* What one object of each kind adds to the reference count of its context and of its queue. */
     cl_uint in_context[HELD_KINDS];
     cl_uint in_queue[HELD_KINDS];
-    cl_uint in_parent;
 } context_traits;
 
 /* It blocks, so call it without the lock. What it cannot find out stays zero. */

@@ -168,6 +168,7 @@ fence_result queue_fence(const context_record *context, last_use use, cl_uint *c
 
 void queue_poll(void)
 {
+    memory_free_parked();
     for (queue_record *queue = queues; queue; queue = queue->next)
         poll_marker(queue);
     prune(NULL);

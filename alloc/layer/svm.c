@@ -2,6 +2,7 @@
 #include "layer/layer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* What a driver's default alignment is at least, and so what a pool's blocks have. */
 enum { DEFAULT_ALIGNMENT = 128 };
@@ -99,12 +100,26 @@ static void free_now(cl_context context, void *pointer)
     free_after(context, pointer, (last_use){.time = UINT64_MAX, .queue = SEVERAL_QUEUES});
 }
 
-static void CL_CALLBACK free_in_turn(cl_command_queue queue, cl_uint count, void **pointers,
-                                     void *context)
+/* An enqueued free, which must not depend on the program's list or context still being there. */
+typedef struct free_order {
+    cl_context context;
+    void *pointers[];
+} free_order;
+
+static void discard(free_order *order)
 {
-    (void)queue;
+    below.clReleaseContext(order->context);
+    free(order);
+}
+
+static void CL_CALLBACK free_in_turn(cl_command_queue queue, cl_uint count, void **pointers,
+                                     void *order)
+{
+    (void)queue, (void)pointers;
+    free_order *const ours = order;
     for (cl_uint i = 0; i < count; i++)
-        free_after(context, pointers[i], (last_use){0});
+        free_after(ours->context, ours->pointers[i], (last_use){0});
+    discard(ours);
 }
 
 /* A program's own function calls clSVMFree. Otherwise ours stands in for the driver's. */
@@ -113,12 +128,23 @@ static cl_int enqueue_free(cl_command_queue queue, cl_uint count, void **pointer
                            const cl_event *waits, cl_event *event)
 {
     cl_context context = NULL;
-    if (!function && clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context,
-                                           NULL) == CL_SUCCESS) {
-        function = free_in_turn;
-        user = context;
-    }
-    return below.clEnqueueSVMFree(queue, count, pointers, function, user, wait_count, waits, event);
+    if (function || !count || !pointers ||
+        clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL) !=
+            CL_SUCCESS)
+        return below.clEnqueueSVMFree(queue, count, pointers, function, user, wait_count, waits,
+                                      event);
+
+    free_order *const order = malloc(sizeof *order + count * sizeof *pointers);
+    if (!order)
+        return CL_OUT_OF_HOST_MEMORY;
+    order->context = context;
+    memcpy(order->pointers, pointers, count * sizeof *pointers);
+    below.clRetainContext(context);
+    const cl_int status = below.clEnqueueSVMFree(queue, count, pointers, free_in_turn, order,
+                                                 wait_count, waits, event);
+    if (status != CL_SUCCESS)
+        discard(order);
+    return status;
 }
 
 void svm_hook(cl_icd_dispatch *hooks)

@@ -14,21 +14,26 @@
 
 typedef struct job {
     const char *title;
+    size_t size;
+    size_t spread; /* up to this many bytes more, at random */
     bool svm;
-    bool waits;    /* for each launch, else only for the last */
-    size_t size;   /* in bytes */
-    size_t spread; /* up to this many more, at random */
+    bool in_flight;     /* it finishes only after the last launch */
+    bool has_neighbour; /* another small buffer is alive, so NVIDIA keeps a block of its own */
 } job;
 
 static const job jobs[] = {
-    {"Temporary buffer of 256 B", false, true, 256, 0},
-    {"Temporary buffer of 1 MiB", false, true, CLP_MIB, 0},
-    {"Temporary buffer of 128 MiB", false, true, 128 * CLP_MIB, 0},
-    {"Temporary buffer of 256 B to 1 MiB", false, true, 256, CLP_MIB - 256},
-    {"Temporary buffer of 1 MiB, released in flight", false, false, CLP_MIB, 0},
-    {"Temporary SVM of 256 B", true, true, 256, 0},
-    {"Temporary SVM of 1 MiB", true, true, CLP_MIB, 0},
-    {"Temporary SVM of 128 MiB", true, true, 128 * CLP_MIB, 0},
+    {.title = "Temporary buffer of 256 B", .size = 256},
+    {.title = "Temporary buffer of 1 MiB", .size = CLP_MIB},
+    {.title = "Temporary buffer of 128 MiB", .size = 128 * CLP_MIB},
+    {.title = "Temporary buffer of 256 B to 1 MiB", .size = 256, .spread = CLP_MIB - 256},
+    {.title = "Temporary buffer of 1 MiB, released in flight", .size = CLP_MIB, .in_flight = true},
+    {.title = "Temporary buffer of 256 B, beside a live one", .size = 256, .has_neighbour = true},
+    {.title = "Temporary buffer of 4 MiB, beside a live one",
+     .size = 4 * CLP_MIB,
+     .has_neighbour = true},
+    {.title = "Temporary SVM of 256 B", .size = 256, .svm = true},
+    {.title = "Temporary SVM of 1 MiB", .size = CLP_MIB, .svm = true},
+    {.title = "Temporary SVM of 128 MiB", .size = 128 * CLP_MIB, .svm = true},
 };
 
 /* ---- A worker ------------------------------------------------------------------------------- */
@@ -37,33 +42,26 @@ typedef struct program {
     cl_context context;
     cl_command_queue queue;
     cl_kernel kernels[2]; /* NVIDIA's refuse a buffer where they have had SVM */
-    cl_mem total;         /* of all the launches */
     cl_uint launches;
     uint64_t random;
 } program;
 
 static program open_program(void)
 {
-    const char *source = "kernel void touch(volatile global uint *scratch, global uint *total)\n"
-                         "{ *scratch = 1; *total += *scratch; }";
+    const char *source = "kernel void touch(global uint *to, uint value) { *to = value; }";
     const bench_device *const device = bench_open_device();
     cl_int status = CL_SUCCESS;
     program self = {.context = device->context};
     self.queue = clCreateCommandQueue(self.context, device->id, 0, &status);
     bench_check(status, "clCreateCommandQueue");
-    self.total = clCreateBuffer(self.context, CL_MEM_COPY_HOST_PTR, sizeof(cl_uint), &self.launches,
-                                &status);
-    bench_check(status, "clCreateBuffer");
     cl_program built = clCreateProgramWithSource(self.context, 1, &source, NULL, NULL);
     bench_check(clBuildProgram(built, 0, NULL, "", NULL, NULL), "clBuildProgram");
-    for (size_t i = 0; i < CLP_COUNT(self.kernels); i++) {
+    for (size_t i = 0; i < CLP_COUNT(self.kernels); i++)
         self.kernels[i] = clCreateKernel(built, "touch", NULL);
-        bench_check(clSetKernelArg(self.kernels[i], 1, sizeof(cl_mem), &self.total), "an argument");
-    }
     return self;
 }
 
-static void cycle(program *self, const job *work)
+static void *create_and_launch(program *self, const job *work)
 {
     const size_t size = work->size + clp_random_below(&self->random, work->spread + 1), one = 1;
     cl_kernel kernel = self->kernels[work->svm];
@@ -72,35 +70,56 @@ static void cycle(program *self, const job *work)
                              : clCreateBuffer(self->context, CL_MEM_READ_WRITE, size, NULL, NULL);
     if (!memory)
         bench_fail("cannot allocate %zu bytes", size);
+    self->launches++;
     bench_check(work->svm ? clSetKernelArgSVMPointer(kernel, 0, memory)
                           : clSetKernelArg(kernel, 0, sizeof memory, &memory),
                 "an argument");
+    bench_check(clSetKernelArg(kernel, 1, sizeof self->launches, &self->launches), "an argument");
     bench_check(clEnqueueNDRangeKernel(self->queue, kernel, 1, NULL, &one, NULL, 0, NULL, NULL),
                 "a launch");
-    self->launches++;
-    if (work->waits)
-        bench_check(clFinish(self->queue), "clFinish");
+    return memory;
+}
+
+static void release(const program *self, const job *work, void *memory)
+{
     if (work->svm)
         clSVMFree(self->context, memory);
     else
         clReleaseMemObject(memory);
 }
 
+static void check_one_cycle(program *self, const job *work)
+{
+    void *const memory = create_and_launch(self, work);
+    cl_uint value = 0;
+    if (work->svm)
+        clEnqueueSVMMemcpy(self->queue, CL_TRUE, &value, memory, sizeof value, 0, NULL, NULL);
+    else
+        clEnqueueReadBuffer(self->queue, memory, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL);
+    if (value != self->launches)
+        bench_fail("%s: launch %u wrote %u", work->title, self->launches, value);
+    bench_check(clFinish(self->queue), "clFinish");
+    release(self, work, memory);
+}
+
 /* Microseconds a cycle. Cycles differ 5,000-fold, so a round is bounded by time too. */
 static double measure(program *self, const job *work)
 {
+    void *const neighbour = work->has_neighbour ? create_and_launch(self, &jobs[0]) : NULL;
+    check_one_cycle(self, work);
     const double began = bench_seconds(), budget = bench_quick() ? 0.001 : 0.02;
-    const cl_uint before = self->launches;
-    do
-        cycle(self, work);
-    while (self->launches - before < 1000 && bench_seconds() - began < budget);
+    unsigned cycles = 0;
+    do {
+        void *const memory = create_and_launch(self, work);
+        if (!work->in_flight)
+            bench_check(clFinish(self->queue), "clFinish");
+        release(self, work, memory);
+    } while (++cycles < 1000 && bench_seconds() - began < budget);
     bench_check(clFinish(self->queue), "clFinish");
     const double seconds = bench_seconds() - began;
-    cl_uint total = 0;
-    clEnqueueReadBuffer(self->queue, self->total, CL_TRUE, 0, sizeof total, &total, 0, NULL, NULL);
-    if (total != self->launches)
-        bench_fail("%s: %u launches added up to %u", work->title, self->launches, total);
-    return seconds * 1e6 / (total - before);
+    if (neighbour)
+        clReleaseMemObject(neighbour);
+    return seconds * 1e6 / cycles;
 }
 
 /* Answers each job with its cost. */

@@ -19,6 +19,7 @@ static void open_layers(const char *lower, const char *upper)
     void *const library = dlopen(required_env("SPY"), RTLD_NOW | RTLD_NOLOAD);
     cr_assert_not_null(library, "the loader has loaded no layer");
     spy = dlsym(library, "spy");
+    EVENTUALLY(spy->bytes == 0);
     spy->allocations = spy->markers = 0;
 }
 

@@ -16,7 +16,7 @@ Test(limits, idle_memory_is_capped)
 {
     layer_open_with_limit("20M");
     leave_idle(16, 4 * MIB);
-    cr_assert_leq(spy->bytes, 20 * MIB);
+    EVENTUALLY(spy->bytes <= 20 * MIB);
     cr_assert_gt(spy->bytes, 0);
 }
 
@@ -26,7 +26,7 @@ Test(limits, the_cap_is_for_all_contexts_together)
     leave_idle(1, 4 * MIB);
     cl_context other = clCreateContext(NULL, 1, &cl_env.device, NULL, NULL, NULL);
     OK(clReleaseMemObject(clCreateBuffer(other, 0, 4 * MIB, NULL, NULL)));
-    cr_assert_eq(spy->bytes, 4 * MIB);
+    EVENTUALLY(spy->bytes == 4 * MIB);
     OK(clReleaseContext(other));
 }
 
@@ -106,7 +106,7 @@ Test(limits, releasing_a_context_frees_its_memory_alone)
     OK(clReleaseContext(other));
     cr_assert_geq(spy->bytes, ours + 4 * MIB);
     OK(clReleaseContext(other));
-    cr_assert_eq(spy->bytes, ours);
+    EVENTUALLY(spy->bytes == ours);
 }
 
 Test(limits, a_program_that_keeps_only_its_queue_is_still_pooled)
@@ -114,7 +114,7 @@ Test(limits, a_program_that_keeps_only_its_queue_is_still_pooled)
     layer_open();
     leave_idle(1, MIB);
     OK(clReleaseContext(cl_env.context));
-    cr_assert_eq(spy->bytes, 0);
+    EVENTUALLY(spy->bytes == 0);
     for (int i = 0; i < 20; i++) {
         OK(clRetainContext(cl_env.context));
         use_temporary(MIB);

@@ -49,12 +49,23 @@ Test(reuse, a_long_backlog_goes_to_the_driver_until_it_has_cleared)
         fill(cl_env.queue, buffer, 1, 16);
         OK(clReleaseMemObject(buffer));
     }
-    cr_assert_lt(spy->markers, 200);
+    cr_assert_lt(spy->markers, 20);
     open_gate(gate, cl_env.queue);
     const size_t before = spy->allocations;
     for (int i = 0; i < 200; i++)
         use_temporary(SIZE);
     cr_assert_lt(spy->allocations, before + 20);
+}
+
+Test(reuse, sizes_that_never_come_back_do_not_pile_up)
+{
+    for (size_t i = 0; i < 1000; i++)
+        OK(clReleaseMemObject(new_buffer(64 * KIB + i)));
+    EVENTUALLY(spy->bytes < 5 * MIB);
+    const size_t before = spy->allocations;
+    for (int i = 0; i < 100; i++)
+        use_temporary(SIZE);
+    cr_assert_leq(spy->allocations, before + 2);
 }
 
 Test(reuse, a_stalled_queue_does_not_hold_up_other_buffers)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <unistd.h>
 
 spy_state spy;
 
@@ -18,6 +19,9 @@ static pthread_mutex_t regions_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool has_room(size_t size)
 {
+    /* NVIDIA reports a destruction a little late. */
+    for (int tries = 0; spy.capacity && spy.bytes + size > spy.capacity && tries < 50; tries++)
+        usleep(1000);
     return !spy.capacity || spy.bytes + size <= spy.capacity;
 }
 
@@ -92,7 +96,7 @@ static cl_int mark(cl_command_queue queue, cl_uint count, const cl_event *waits,
                                : next->clEnqueueMarkerWithWaitList(queue, count, waits, event);
 }
 
-/* Every driver gets two extension functions, which must not be called. */
+/* Every name with SPY in it is an extension function, which must not be called. */
 static void *find_extension(cl_platform_id platform, const char *name)
 {
     return strstr(name, "SPY") ? &spy

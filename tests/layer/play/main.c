@@ -69,7 +69,7 @@ static void open_stage(const clp_device_info *device, uint64_t seed)
                    .alignment = device->base_alignment,
                    .svm = device->svm,
                    .has_version_3 = strcmp(device->version, "OpenCL 3") > 0,
-                   .copies_sub_buffers = !strstr(version, "PoCL 3."),
+                   .copies_sub_buffers = !strstr(version, "PoCL"),
                    .forgets_maps = !strstr(version, "Oclgrind")};
     cl_bool has_images = CL_FALSE;
     clGetDeviceInfo(play.device, CL_DEVICE_IMAGE_SUPPORT, sizeof has_images, &has_images, NULL);
@@ -97,6 +97,7 @@ static void close_stage(void)
         clReleaseContext(play.context);
     for (lane *in = play.lanes; in < play.lanes + QUEUES; in++) {
         finish(in);
+        settle();
         clReleaseCommandQueue(in->queue);
     }
     if (turn == 1)

@@ -118,7 +118,7 @@ void play_sub_buffer(void)
                           one_in(30) ? NULL : &region, &status);
     SAY("sub-buffer of %d at %zu for %zu with %#llx: %d", parent->name, region.origin, region.size,
         (unsigned long long)flags, status);
-    const bool usable = !parent->is_image && region.origin % play.alignment == 0 && region.size &&
+    const bool usable = !parent->is_child && region.origin % play.alignment == 0 && region.size &&
                         region.origin + region.size <= parent->size;
     if (handle && usable)
         keep(handle, region.size, false, parent->family);

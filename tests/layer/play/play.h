@@ -49,7 +49,7 @@ typedef struct stage {
     cl_device_id device;
     size_t alignment;
     bool has_images, has_version_3;
-    bool copies_sub_buffers; /* PoCL 3.1 crashes in clEnqueueCopyBufferRect */
+    bool copies_sub_buffers; /* PoCL crashes in clEnqueueCopyBufferRect */
     bool forgets_maps;       /* Oclgrind holds a released buffer's map against the next one */
     cl_device_svm_capabilities svm;
     cl_context context;

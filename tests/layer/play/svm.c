@@ -41,6 +41,9 @@ static void allocate(region *slot)
          "clEnqueueSVMMemcpy");
 }
 
+/* The lists of enqueued frees, in case a driver does not copy them. */
+static void *freed_lists[MOST_STEPS];
+
 static void CL_CALLBACK free_each(cl_command_queue queue, cl_uint count, void **pointers,
                                   void *context)
 {
@@ -102,8 +105,9 @@ void play_svm(void)
     } else if (what == 2) {
         free_now(slot);
     } else if (what == 3) {
+        freed_lists[play.step] = slot->pointer;
         SAY("SVM free in turn: %d",
-            clEnqueueSVMFree(in->queue, 1, (void *[]){slot->pointer}, one_in(3) ? free_each : NULL,
+            clEnqueueSVMFree(in->queue, 1, &freed_lists[play.step], one_in(3) ? free_each : NULL,
                              play.context, 0, NULL, NULL));
         slot->pointer = NULL;
     } else {
