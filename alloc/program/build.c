@@ -1,7 +1,6 @@
-/* Building a program, and collecting what its compilers said. */
+/* Building a program. */
 #include "base/arith.h"
 #include "layout/layout.h"
-#include "layout/text.h"
 #include "program/source.h"
 
 #include <stdlib.h>
@@ -84,38 +83,6 @@ static cl_int check_device(const clp_device_info *device, const clp_program_conf
     return CL_SUCCESS;
 }
 
-/* NULL if the log is blank, or cannot be had: that is no reason to fail a build. */
-static char *device_log(cl_program program, cl_device_id device)
-{
-    size_t size = 0;
-    if (clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) != CL_SUCCESS)
-        return NULL;
-    char *const log = calloc(size + 1, 1);
-    if (log &&
-        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL) ==
-            CL_SUCCESS &&
-        log[strspn(log, " \t\r\n")])
-        return log;
-    free(log);
-    return NULL;
-}
-
-static char *collect_log(cl_program program, const clp_device_info *devices, size_t count)
-{
-    if (count == 1)
-        return device_log(program, devices->id);
-    clp_text text = {0};
-    for (size_t i = 0; i < count; i++) {
-        char *const log = device_log(program, devices[i].id);
-        if (log)
-            clp_text_printf(&text, "For %s:\n%s\n", devices[i].name, log);
-        free(log);
-    }
-    char *log = NULL;
-    clp_text_finish(&text, &log);
-    return log;
-}
-
 /* The message is the log's first line that tells of an error, or else its first line. */
 static void explain_failure(cl_int status, const char *log)
 {
@@ -130,15 +97,16 @@ static void explain_failure(cl_int status, const char *log)
     clp_set_error("%s: %.*s", clp_last_error(), (int)clp_min(strcspn(line, "\r\n"), 800), line);
 }
 
-static cl_program compile(cl_context context, const char *text, const clp_program_config *config,
+static cl_program compile(cl_context context, const clp_source *source, const clp_program_config *config,
                           const clp_device_info *devices, size_t count, char **log, cl_int *status)
 {
+    const char *text = source->text;
     cl_program program = clCreateProgramWithSource(context, 1, &text, NULL, status);
     if (clp_driver(*status, "clCreateProgramWithSource") != CL_SUCCESS)
         return NULL;
     *status =
         clBuildProgram(program, config->num_devices, config->devices, config->options, NULL, NULL);
-    *log = collect_log(program, devices, count);
+    *log = clp_source_log(source, program, devices, count);
     if (*status == CL_SUCCESS)
         return program;
     explain_failure(*status, *log);
@@ -154,7 +122,8 @@ cl_program clp_program_build(cl_context context, const char *source,
         config = &defaults;
     clp_device_info *devices = NULL;
     size_t count = 0;
-    char *text = NULL, *messages = NULL;
+    clp_source whole = {0};
+    char *messages = NULL;
     cl_program program = NULL;
 
     cl_int status = check_config(source, config);
@@ -165,11 +134,11 @@ cl_program clp_program_build(cl_context context, const char *source,
     for (size_t i = 0; i < count && status == CL_SUCCESS; i++)
         status = check_device(&devices[i], config);
     if (status == CL_SUCCESS)
-        status = clp_program_source(source, config, devices, count, &text);
+        status = clp_source_assemble(source, config, devices, count, &whole);
     if (status == CL_SUCCESS)
-        program = compile(context, text, config, devices, count, &messages, &status);
+        program = compile(context, &whole, config, devices, count, &messages, &status);
 
-    free(text);
+    free(whole.text);
     free(devices);
     if (log)
         *log = messages;

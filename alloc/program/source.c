@@ -64,8 +64,8 @@ static void write_user_source(clp_text *text, const char *source)
     }
 }
 
-cl_int clp_program_source(const char *source, const clp_program_config *config,
-                          const clp_device_info *devices, size_t num_devices, char **text)
+cl_int clp_source_assemble(const char *source, const clp_program_config *config,
+                          const clp_device_info *devices, size_t num_devices, clp_source *result)
 {
     clp_text all = {0};
     const char *const split = split_for(devices, num_devices);
@@ -81,7 +81,10 @@ cl_int clp_program_source(const char *source, const clp_program_config *config,
         free(header);
     }
 
-    write_file_name(&all, config->file_name ? config->file_name : "source");
+    *result = (clp_source){.file_name = config->file_name ? config->file_name : "source"};
+    write_file_name(&all, result->file_name);
+    for (size_t i = 0; i < all.length; i++)
+        result->lines_before += all.chars[i] == '\n';
     write_user_source(&all, source);
-    return clp_text_finish(&all, text);
+    return clp_text_finish(&all, &result->text);
 }

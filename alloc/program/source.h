@@ -12,8 +12,18 @@
 /* <clpool/access.h> and all that it includes on a device, from embed.py. */
 extern const char clp_access_header[];
 
-/* The caller frees `*text`. */
-cl_int clp_program_source(const char *source, const clp_program_config *config,
-                          const clp_device_info *devices, size_t num_devices, char **text);
+typedef struct clp_source {
+    char *text; /* the caller frees it */
+    const char *file_name;
+    size_t lines_before; /* the user's first */
+} clp_source;
+
+cl_int clp_source_assemble(const char *source, const clp_program_config *config,
+                           const clp_device_info *devices, size_t num_devices, clp_source *result);
+
+/* What the devices' compilers said, with the user's line numbers. The caller frees it. NULL if they
+ * said nothing, or it cannot be had: that is no reason to fail a build. */
+char *clp_source_log(const clp_source *source, cl_program program, const clp_device_info *devices,
+                     size_t num_devices);
 
 #endif
