@@ -158,12 +158,15 @@ Test(files, cpp_that_has_no_layout_to_read_is_explained)
 
 Test(files, one_header_may_serve_both_sides)
 {
+    const char conditional[] = "#ifdef __OPENCL_VERSION__\n#define T(t) t\n"
+                               "#else\n#include <CL/cl.h>\n#define T(t) cl_##t\n#endif\n"
+                               "typedef struct { T(uint) n; T(float4) v; } S;";
+    const char with_libc[] = "#include <stdio.h>\n#include <CL/cl.h>\n"
+                             "typedef struct { uint32_t n; cl_float4 v; } S;\n"
+                             "void dump(FILE *f, const S *s);";
     const char *const headers[] = {
-        "#ifdef __OPENCL_VERSION__\n#define T(t) t\n#else\n#include <CL/cl.h>\n#define T(t) "
-        "cl_##t\n#endif\n"
-        "typedef struct { T(uint) n; T(float4) v; } S;",
-        ("#include <stdio.h>\n#include <CL/cl.h>\n"
-         "typedef struct { uint32_t n; cl_float4 v; } S;\nvoid dump(FILE *f, const S *s);"),
+        conditional,
+        with_libc,
         "#include <clpool/access.h>\ntypedef struct { CLP_TYPE(uint) n; CLP_TYPE(float4) v; } S;",
         "typedef struct { cl_uint n; cl_float4 v; } S;",
         "typedef struct { uint n; float4 v; } S;",
