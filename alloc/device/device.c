@@ -72,6 +72,7 @@ cl_int clp_device_query(cl_device_id device, clp_device_info *info)
     }
     const cl_int status = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
     copy_name(info->platform, name);
+    info->finish_needs_unflushed = strcmp(info->platform, "rusticl") == 0;
     return clp_driver(status, "clGetPlatformInfo");
 }
 

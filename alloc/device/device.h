@@ -20,6 +20,10 @@ typedef struct clp_device_info {
     cl_device_svm_capabilities svm; /* 0 if it has none */
     cl_uint address_bits;
     bool little_endian;
+
+    /* A quirk of rusticl's, seen in 22.3: clFinish waits only if the queue has unflushed commands.
+     */
+    bool finish_needs_unflushed;
 } clp_device_info;
 
 cl_int clp_device_query(cl_device_id device, clp_device_info *info);

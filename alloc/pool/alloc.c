@@ -67,7 +67,7 @@ static cl_int plan_slot(clp_pool *pool, alloc_job *job)
     const cl_int status = clp_class_open(pool, &job->request, &job->size_class);
     if (job->size_class)
         job->need = (clp_need){clp_heap_for(pool, job->request.kind, CLP_SLAB_BYTES),
-                               CLP_SLAB_BYTES, CLP_SLAB_BYTES, CLP_NO_NODE};
+                               CLP_SLAB_BYTES, CLP_SLAB_BYTES, CLP_NO_NODE, false};
     return status;
 }
 
@@ -84,6 +84,7 @@ static cl_int issue(clp_pool *pool, const alloc_job *job, clp_node_id id)
         clp_block_return(pool, id);
         return status;
     }
+    block->note |= request->shape == CLP_SHAPE_ARENA ? CLP_NOTE_ARENA : 0;
     *job->place = clp_block_place(block);
     clp_block_begin_life(pool, id, job->place, request->size, request->align);
 
@@ -132,6 +133,7 @@ static cl_int take_from_any_tier(clp_pool *pool, alloc_job *job)
 {
     clp_heap *const own = job->need.heap;
     cl_int status = CLP_NO_ROOM;
+    job->need.desperate = true;
     for (uint32_t tier = 0;
          own->tier != CLP_WHOLE_TIER && tier < CLP_TIERS && status == CLP_NO_ROOM; tier++) {
         job->need.heap = clp_heap_at(pool, own->kind, tier);
@@ -192,13 +194,16 @@ static cl_int take_slowly(clp_pool *pool, alloc_job *job)
 {
     const clp_settings *const settings = &pool->settings;
     const uint64_t single = clp_single_chunk_size(settings, job->request.kind);
-    const bool may_wait =
-        !settings->never_wait && job->request.size <= (single ? single : settings->limit);
+    const bool could_fit = job->request.size <= (single ? single : settings->limit);
+    bool fenced = false;
     for (uint32_t round = 0;; round++) {
         clp_lock_both(pool);
-        const clp_harvest harvest = clp_collect(pool, round > 0);
+        fenced |= clp_collect(pool, round > 0 && !settings->never_wait);
         cl_int status = make_room(pool, job);
-        if (status == CLP_NO_ROOM && !(may_wait && pool->pending && (harvest.more || round == 0)))
+
+        const bool patient = !settings->never_wait || (fenced && round < CLP_MARKER_NAPS);
+        if (status == CLP_NO_ROOM &&
+            !(could_fit && patient && pool->pending && clp_more_will_come(pool)))
             status = fail_no_room(pool, job);
         clp_unlock_both(pool);
         if (status != CLP_NO_ROOM)
@@ -215,8 +220,8 @@ cl_int clp_block_alloc(clp_pool *pool, const clp_request *asked, clp_place *plac
     cl_int status = clp_request_check(pool, &job.request);
     if (status != CL_SUCCESS)
         return status;
-    const bool small =
-        request->shape == CLP_SHAPE_ANY && clp_is_small(request->size, request->align);
+    const bool small = request->shape == CLP_SHAPE_ANY && request->kind != CLP_KIND_BUFFER &&
+                       clp_is_small(request->size, request->align);
     if (small && !request->queue && clp_small_retry_alloc(pool, request, place))
         return CL_SUCCESS;
     plan_block(pool, &job);

@@ -1,20 +1,26 @@
 /* Arenas: a stack of the pool's blocks, of which the top one is being filled.
  *
- * Taking a mark closes the top block and gives its unused end back. So a mark is a count of blocks,
- * and a reset is nothing but frees, which the pool orders as it does any others. */
+ * Taking a mark closes the top block and gives its unused end back. So a mark names a block, and
+ * a reset is nothing but frees, which the pool orders as it does any others. */
 #include "pool/block.h"
 
 #include <inttypes.h>
 
 enum { DEFAULT_BLOCK_SIZE = 256 * 1024 };
 
+typedef struct arena_block {
+    clp_place place;
+    clp_arena_mark mark; /* rises from block to block, and is never used twice */
+} arena_block;
+
 struct clp_arena {
     pthread_mutex_t lock; /* taken before the pool's */
     clp_pool *pool;
     clp_kind kind;
     uint64_t block_size;
-    clp_place *blocks;
+    arena_block *blocks;
     size_t count, capacity;
+    clp_arena_mark last_mark;
 
     /* The top block, while it is open. Its queue is retained, so that no other gets its address. */
     uint64_t next, end;
@@ -51,7 +57,7 @@ static void forget_top(clp_arena *arena)
 static void close_top(clp_arena *arena)
 {
     if (arena->next < arena->end) {
-        const clp_place *const top = &arena->blocks[arena->count - 1];
+        const clp_place *const top = &arena->blocks[arena->count - 1].place;
         clp_block_resize(arena->pool, top, arena->next - top->address);
     }
     forget_top(arena);
@@ -62,7 +68,7 @@ static cl_int open_block(clp_arena *arena, clp_request request)
     close_top(arena);
     if (arena->count == arena->capacity) {
         const size_t capacity = 2 * arena->capacity + 8;
-        clp_place *const blocks = realloc(arena->blocks, capacity * sizeof *blocks);
+        arena_block *const blocks = realloc(arena->blocks, capacity * sizeof *blocks);
         if (!blocks)
             return clp_fail_host_memory("an arena");
         arena->blocks = blocks;
@@ -71,7 +77,7 @@ static cl_int open_block(clp_arena *arena, clp_request request)
     /* A pool whose limit is near may still have room for the request alone. */
     const clp_settings *const settings = &arena->pool->settings;
     const uint64_t least = request.size;
-    clp_place *const top = &arena->blocks[arena->count];
+    clp_place *const top = &arena->blocks[arena->count].place;
     request.size =
         clp_max(least, clp_min(arena->block_size, settings->max_allocation[arena->kind]));
     cl_int status = clp_block_alloc(arena->pool, &request, top);
@@ -81,7 +87,7 @@ static cl_int open_block(clp_arena *arena, clp_request request)
     }
     if (status != CL_SUCCESS)
         return status;
-    arena->count++;
+    arena->blocks[arena->count++].mark = ++arena->last_mark;
     arena->next = top->address;
     arena->end = top->address + request.size;
     arena->queue = request.queue;
@@ -102,7 +108,7 @@ static cl_int bump(clp_arena *arena, clp_request request, clp_place *place)
         clp_align_up(arena->next, request.align) + request.size > arena->end)
         status = open_block(arena, request);
     if (status == CL_SUCCESS) {
-        *place = arena->blocks[arena->count - 1];
+        *place = arena->blocks[arena->count - 1].place;
         place->address = clp_align_up(arena->next, request.align);
         arena->next = place->address + request.size;
     }
@@ -117,7 +123,7 @@ cl_int clp_arena_alloc_slice(clp_arena *arena, cl_command_queue queue, size_t si
         return clp_fail(CL_INVALID_VALUE, "the place for the slice is NULL");
     clp_place place = {0};
     const cl_int status =
-        bump(arena, (clp_request){CLP_KIND_SLICE, CLP_SHAPE_PLAIN, queue, size, align}, &place);
+        bump(arena, (clp_request){CLP_KIND_SLICE, CLP_SHAPE_ARENA, queue, size, align}, &place);
     *slice = (clp_slice){place.home, (size_t)place.address, status == CL_SUCCESS ? size : 0};
     return status;
 }
@@ -127,8 +133,13 @@ void *clp_arena_alloc_svm(clp_arena *arena, cl_command_queue queue, size_t size,
 {
     clp_place place = {0};
     clp_report(
-        err, bump(arena, (clp_request){CLP_KIND_SVM, CLP_SHAPE_PLAIN, queue, size, align}, &place));
+        err, bump(arena, (clp_request){CLP_KIND_SVM, CLP_SHAPE_ARENA, queue, size, align}, &place));
     return clp_pointer(place.address);
+}
+
+static clp_arena_mark mark_at(const clp_arena *arena, size_t count)
+{
+    return count ? arena->blocks[count - 1].mark : 0;
 }
 
 clp_arena_mark clp_arena_get_mark(clp_arena *arena)
@@ -137,7 +148,7 @@ clp_arena_mark clp_arena_get_mark(clp_arena *arena)
         return 0;
     pthread_mutex_lock(&arena->lock);
     close_top(arena);
-    const clp_arena_mark mark = arena->count;
+    const clp_arena_mark mark = mark_at(arena, arena->count);
     pthread_mutex_unlock(&arena->lock);
     return mark;
 }
@@ -148,12 +159,17 @@ cl_int clp_arena_reset(clp_arena *arena, cl_command_queue queue, clp_arena_mark 
         return clp_fail(CL_INVALID_VALUE, "the arena is NULL");
     pthread_mutex_lock(&arena->lock);
     cl_int status = CL_SUCCESS;
-    if (mark > arena->count)
+    size_t keep = arena->count;
+    while (mark_at(arena, keep) > mark)
+        keep--;
+    if (mark_at(arena, keep) != mark) {
         status = clp_fail(CL_INVALID_VALUE, "mark %" PRIu64 " is void: the arena was reset past it",
                           mark);
-    for (; arena->count > mark; arena->count--) {
-        const cl_int freed = clp_block_free(arena->pool, &arena->blocks[arena->count - 1],
-                                            &(clp_after){.queue = queue});
+        keep = arena->count;
+    }
+    for (; arena->count > keep; arena->count--) {
+        const cl_int freed = clp_block_free(arena->pool, &arena->blocks[arena->count - 1].place,
+                                            &(clp_after){.queue = queue, .by_arena = true});
         status = freed == CL_SUCCESS ? status : freed;
         if (freed != CL_SUCCESS && freed != CL_INVALID_OPERATION) /* a damaged block is freed */
             break;

@@ -18,7 +18,13 @@ typedef enum clp_role {
 } clp_role;
 
 /* A slot has no node until it needs a stamp. It then gets one that is in no region's chain. */
-enum { CLP_NOTE_ROLE = 3, CLP_NOTE_SLOT = 4, CLP_NOTE_ALIGN_SHIFT = 3, CLP_NOTE_SLACK_SHIFT = 9 };
+enum {
+    CLP_NOTE_ROLE = 3,
+    CLP_NOTE_SLOT = 4,
+    CLP_NOTE_ARENA = 8,
+    CLP_NOTE_ALIGN_SHIFT = 4,
+    CLP_NOTE_SLACK_SHIFT = 10
+};
 
 /* How the user names a block: a buffer by its handle, a slice by its cl_mem and offset, SVM by its
  * address. The unused member is zero. */
@@ -30,7 +36,7 @@ typedef struct clp_place {
 
 typedef enum clp_shape {
     CLP_SHAPE_ANY,   /* a slot of a slab, if it is small */
-    CLP_SHAPE_PLAIN, /* never a slot, so that it can be resized */
+    CLP_SHAPE_ARENA, /* never a slot, and only its arena may free it */
     CLP_SHAPE_WHOLE, /* a chunk of its own, of exactly its size */
 } clp_shape;
 
@@ -47,6 +53,7 @@ typedef struct clp_after {
     cl_command_queue queue;
     const cl_event *events;
     cl_uint event_count;
+    bool by_arena;
     bool surrender; /* a sub-buffer's handle passes to the caller */
 } clp_after;
 
@@ -85,7 +92,7 @@ static inline void clp_block_set_role(clp_node *block, clp_role role)
 
 static inline void clp_block_set_live(clp_node *block, uint64_t size, uint64_t align)
 {
-    block->note = CLP_ROLE_LIVE | (block->note & CLP_NOTE_SLOT) |
+    block->note = CLP_ROLE_LIVE | (block->note & (CLP_NOTE_SLOT | CLP_NOTE_ARENA)) |
                   clp_lowest_bit(align) << CLP_NOTE_ALIGN_SHIFT |
                   (uint32_t)(block->size - size) << CLP_NOTE_SLACK_SHIFT;
 }

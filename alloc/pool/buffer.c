@@ -15,7 +15,7 @@ static cl_mem buffer_alloc(clp_pool *pool, clp_shape shape, cl_command_queue que
 
 cl_mem clp_buffer_alloc(clp_pool *pool, cl_command_queue queue, size_t size, cl_int *err)
 {
-    return buffer_alloc(pool, CLP_SHAPE_PLAIN, queue, size, err);
+    return buffer_alloc(pool, CLP_SHAPE_ANY, queue, size, err);
 }
 
 cl_mem clp_buffer_alloc_whole(clp_pool *pool, cl_command_queue queue, size_t size, cl_int *err)

@@ -8,6 +8,7 @@ static const struct {
 } tiers[CLP_TIERS] = {
     {256 * CLP_KIB, 8 * CLP_MIB},
     {8 * CLP_MIB, 128 * CLP_MIB},
+
     {UINT64_MAX, CLP_GIB},
 };
 
@@ -107,27 +108,41 @@ void clp_chunks_destroy(clp_pool *pool)
         clp_meta_free(pool, pool->heaps[i].idle, sizeof(clp_bins));
 }
 
-/* A heap that must grow has found its idle chunks too small, and the larger one will serve in their
- * place. Whole allocations serve one size each, so as many stay as a busy program may come back to.
- */
-static bool has_surplus(const clp_heap *heap)
+/* A heap that must grow has found some idle chunks too small, and the larger one will serve in
+ * their place. Whole allocations serve one size each, so as many stay as a busy program may come
+ * back to. */
+static void release_surplus(clp_pool *pool, clp_heap *heap, uint64_t least)
 {
-    if (heap->tier != CLP_WHOLE_TIER)
-        return heap->idle_count > 0;
-    return heap->idle_bytes > clp_max(2 * heap->peak_used, 64 * CLP_MIB) ||
-           heap->idle_count > clp_max(2 * heap->peak_blocks, 64);
+    if (heap->tier == CLP_WHOLE_TIER) {
+        while (heap->idle_bytes > clp_max(2 * heap->peak_used, 64 * CLP_MIB) ||
+               heap->idle_count > clp_max(2 * heap->peak_blocks, 64))
+            release_oldest_idle(pool, heap);
+        return;
+    }
+    /* Releasing drops the lock, so the list is searched afresh each time. */
+    for (clp_link *link = heap->idle_chunks.next; link != &heap->idle_chunks;) {
+        clp_chunk *const chunk = CLP_OWNER(link, clp_chunk, in_idle);
+        link = link->next;
+        if (chunk->memory.size < least) {
+            clp_chunk_release_idle(pool, chunk);
+            link = heap->idle_chunks.next;
+        }
+    }
 }
 
 /* ---- Growing -------------------------------------------------------------------------------- */
 
-/* A sixteenth of what is held bounds the unused end of the newest chunk by the same share. Small
- * pools grow faster, or they would go to the driver for every few blocks. */
+/* A sixteenth of what is held and not idle bounds the unused end of the newest chunk by the same
+ * share. Small pools grow faster, or they would go to the driver for every few blocks. */
 static uint64_t ordinary_size(const clp_pool *pool, const clp_heap *heap)
 {
     const clp_settings *const settings = &pool->settings;
     if (settings->chunk_size)
         return settings->chunk_size;
-    uint64_t size = clp_max(pool->reserved / 16, clp_min(pool->reserved / 4, CLP_MIB));
+    uint64_t held = pool->reserved;
+    for (size_t i = 0; i < CLP_HEAPS; i++)
+        held -= pool->heaps[i].idle_bytes;
+    uint64_t size = clp_max(held / 16, clp_min(held / 4, CLP_MIB));
     size = clp_min(clp_max(size, 256 * CLP_KIB), tiers[heap->tier].largest_chunk);
     return clp_min(size, settings->limit / 8); /* leave some of a limit to the other heaps */
 }
@@ -145,7 +160,8 @@ static uint64_t preferred_size(const clp_pool *pool, const clp_need *need, uint6
         if (mean < size / CLP_MAX_HANDLES)
             size = clp_align_up(mean, need->align) * CLP_MAX_HANDLES;
     }
-    size = clp_min(size, pool->settings.max_allocation[heap->kind]);
+    if (heap->tier == CLP_TOP_TIER && size / CLP_MAX_SPLIT > need->size)
+        size = need->size * CLP_MAX_SPLIT;
     return clp_align_up(clp_max(size, least), WORD_BYTES);
 }
 
@@ -224,8 +240,7 @@ cl_int clp_chunk_grow(clp_pool *pool, clp_need *need)
     }
     heap->peak_used = clp_max(heap->peak_used, heap->used + need->size);
     heap->peak_blocks = clp_max(heap->peak_blocks, heap->blocks + 1);
-    while (has_surplus(heap))
-        release_oldest_idle(pool, heap);
+    release_surplus(pool, heap, least);
     const uint64_t room =
         clp_min(settings->limit - pool->reserved, settings->max_allocation[heap->kind]);
     if (least > room)

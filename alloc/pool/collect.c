@@ -35,8 +35,11 @@ static cl_int waiter_watch(const clp_pool *pool, clp_waiter *waiter, cl_event ev
     clRetainEvent(event);
     if (queue)
         clRetainCommandQueue(queue);
-    waiter->fences[waiter->count++] = (clp_fence){
-        .queue = queue, .event = event, .is_user_event = !queue && !pool->settings.passive};
+    waiter->fences[waiter->count++] =
+        (clp_fence){.queue = queue,
+                    .event = event,
+                    .trail = pool->settings.finish_needs_unflushed,
+                    .is_user_event = !queue && !pool->settings.passive};
     return CL_SUCCESS;
 }
 
@@ -80,18 +83,15 @@ void clp_waiter_add(clp_pool *pool, clp_waiter *waiter, clp_node_id block, uint6
 }
 
 /* Polls every fence, so that each queue is flushed, and drops those that have passed. */
-static clp_fence_state waiter_poll(clp_waiter *waiter, bool may_block)
+static void waiter_poll(clp_waiter *waiter, bool may_block)
 {
-    clp_fence_state worst = CLP_FENCE_PASSED;
+
     for (uint32_t i = waiter->count; i-- > 0;) {
-        const clp_fence_state state = clp_fence_poll(&waiter->fences[i], may_block);
-        worst = state > worst ? state : worst;
-        if (state == CLP_FENCE_PASSED) {
+        if (clp_fence_poll(&waiter->fences[i], may_block)) {
             clp_fence_destroy(&waiter->fences[i]);
             waiter->fences[i] = waiter->fences[--waiter->count];
         }
     }
-    return worst;
 }
 
 static void waiter_finish(clp_pool *pool, clp_waiter *waiter)
@@ -106,7 +106,7 @@ static void waiter_finish(clp_pool *pool, clp_waiter *waiter)
 }
 
 /* Frees push new waiters meanwhile, so the list is taken out while the driver is asked. */
-static void collect_waiters(clp_pool *pool, bool may_block, clp_harvest *harvest)
+static void collect_waiters(clp_pool *pool, bool may_block)
 {
     clp_waiter *taken = pool->waiters;
     if (!taken)
@@ -114,10 +114,9 @@ static void collect_waiters(clp_pool *pool, bool may_block, clp_harvest *harvest
     pool->waiters = NULL;
     clp_driver_begin(pool);
     for (clp_waiter *waiter = taken; waiter; waiter = waiter->next)
-        harvest->more |= waiter_poll(waiter, may_block) == CLP_FENCE_WAITING;
+        waiter_poll(waiter, may_block);
     clp_driver_end(pool);
 
-    harvest->more |= pool->waiters != NULL;
     while (taken) {
         clp_waiter *const waiter = taken;
         taken = waiter->next;
@@ -132,32 +131,34 @@ static void collect_waiters(clp_pool *pool, bool may_block, clp_harvest *harvest
 
 /* ---- Lanes ---------------------------------------------------------------------------------- */
 
-static clp_fence_state lane_poll(clp_pool *pool, clp_lane *lane, bool may_block)
+static bool lane_poll(clp_pool *pool, clp_lane *lane, bool may_block)
 {
     clp_driver_begin(pool);
-    const clp_fence_state state = clp_fence_poll(&lane->fence, may_block);
+    const bool passed = clp_fence_poll(&lane->fence, may_block);
     clp_driver_end(pool);
-    if (state == CLP_FENCE_PASSED) {
+    if (passed) {
         lane->honoured = lane->fenced;
         clp_lane_retire(pool, lane);
     }
-    return state;
+    return passed;
 }
 
-static void collect_lane(clp_pool *pool, clp_lane *lane, bool may_block, clp_harvest *harvest)
+static bool collect_lane(clp_pool *pool, clp_lane *lane, bool may_block)
 {
-    clp_fence_state state = CLP_FENCE_PASSED;
-    if (lane->fenced > lane->honoured)
-        state = lane_poll(pool, lane, may_block);
-    /* Later frees are fenced now, whether or not they are needed, so that they are there for the
-     * next miss. A loop that only ever fenced what it then lacked would keep growing. */
-    if (state == CLP_FENCE_PASSED && lane->issued > lane->honoured) {
-        lane->fenced = lane->issued;
-        lane->epoch = lane->issued + 1;
-        state = lane_poll(pool, lane, may_block);
-        harvest->fenced |= state == CLP_FENCE_WAITING;
-    }
-    harvest->more |= state != CLP_FENCE_DEAD && lane->issued > lane->honoured;
+    const bool was_fenced = lane->fenced > lane->honoured;
+    if ((was_fenced && !lane_poll(pool, lane, may_block)) || lane->issued == lane->honoured)
+        return false;
+    lane->fenced = lane->issued;
+    lane->epoch = lane->issued + 1;
+    if (!was_fenced)
+        return !lane_poll(pool, lane, may_block);
+    /* Straight after one fence has passed, the next is set but not polled. So a steady loop always
+     * has one that is ripe at its next miss. If both were used up, that miss would find its new
+     * marker not yet complete, and grow. */
+    clp_driver_begin(pool);
+    clp_fence_set(&lane->fence);
+    clp_driver_end(pool);
+    return true;
 }
 
 static void drop_settled_lanes(clp_pool *pool)
@@ -180,16 +181,31 @@ static void drop_settled_lanes(clp_pool *pool)
     }
 }
 
-clp_harvest clp_collect(clp_pool *pool, bool may_block)
+bool clp_collect(clp_pool *pool, bool may_block)
 {
-    clp_harvest harvest = {0};
+    bool fenced = false;
     /* Others only ever add lanes, at the head, so the walk survives dropping the lock. */
     for (clp_lane *lane = pool->lanes; lane; lane = lane->next)
-        collect_lane(pool, lane, may_block, &harvest);
-    collect_waiters(pool, may_block, &harvest);
+        fenced |= collect_lane(pool, lane, may_block);
+    collect_waiters(pool, may_block);
     drop_settled_lanes(pool);
     pool->lanes_before_collect = 2 * pool->lane_count + 8;
-    return harvest;
+    return fenced;
+}
+
+bool clp_more_will_come(const clp_pool *pool)
+{
+    for (const clp_lane *lane = pool->lanes; lane; lane = lane->next)
+        if (lane->issued > lane->honoured && !lane->fence.dead)
+            return true;
+    for (const clp_waiter *waiter = pool->waiters; waiter; waiter = waiter->next) {
+        if (waiter->count == 0 && !clp_lane_owing(pool, waiter->ticket))
+            return true;
+        for (uint32_t i = 0; i < waiter->count; i++)
+            if (!waiter->fences[i].dead)
+                return true;
+    }
+    return false;
 }
 
 void clp_collect_abandon(clp_pool *pool)

@@ -72,6 +72,7 @@ static cl_int choose_devices(clp_settings *settings, const clp_pool_config *conf
                             "%s asks for a base alignment above %" PRIu64 " bytes", device->name,
                             max_base_alignment);
         settings->devices[i] = device->id;
+        settings->finish_needs_unflushed |= device->finish_needs_unflushed;
         alignment = clp_max(alignment, device->base_alignment);
         max_allocation = clp_min(max_allocation, device->max_allocation);
     }

@@ -6,8 +6,7 @@
 
 enum { PATIENCE = 8 };
 
-/* Reads the state of the fence's event, making one first if need be. False if a call fails. */
-static bool read_state(clp_fence *fence, cl_int *state)
+bool clp_fence_set(clp_fence *fence)
 {
     if (!fence->event) {
         cl_event marker = NULL;
@@ -21,41 +20,61 @@ static bool read_state(clp_fence *fence, cl_int *state)
         if (clFlush(fence->queue) != CL_SUCCESS)
             return false;
         fence->flushed = true;
+        if (fence->trail)
+            clEnqueueMarkerWithWaitList(fence->queue, 0, NULL, NULL);
     }
-    return clGetEventInfo(fence->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof *state, state,
-                          NULL) == CL_SUCCESS;
+    return true;
 }
 
-static void drop_event(clp_fence *fence)
+static void release(cl_event *event)
 {
-    if (fence->event)
-        clReleaseEvent(fence->event);
+    if (*event)
+        clReleaseEvent(*event);
+    *event = NULL;
+}
+
+static void release_events(clp_fence *fence)
+{
+    release(&fence->event);
+    for (size_t i = 0; i < CLP_COUNT(fence->failed); i++)
+        release(&fence->failed[i]);
+}
+
+static void set_event_aside(clp_fence *fence)
+{
+    cl_event *const place = &fence->failed[fence->failures % CLP_COUNT(fence->failed)];
+    release(place);
+    *place = fence->event;
     fence->event = NULL;
 }
 
-clp_fence_state clp_fence_poll(clp_fence *fence, bool may_block)
+bool clp_fence_poll(clp_fence *fence, bool may_block)
 {
+    fence->dead = false;
     cl_int state = CL_QUEUED;
-    const bool known = read_state(fence, &state);
+    const bool known =
+        clp_fence_set(fence) && clGetEventInfo(fence->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                               sizeof state, &state, NULL) == CL_SUCCESS;
     if (known && state > CL_COMPLETE)
-        return CLP_FENCE_WAITING;
+        return false;
 
     if (!known || (state != CL_COMPLETE && !fence->is_user_event)) {
         if (known && fence->queue)
-            drop_event(fence);
+            set_event_aside(fence);
         if (++fence->failures < PATIENCE || !may_block)
-            return CLP_FENCE_WAITING;
-        if (!fence->queue || clFinish(fence->queue) != CL_SUCCESS)
-            return CLP_FENCE_DEAD;
+            return false;
+        fence->dead = !fence->queue || clFinish(fence->queue) != CL_SUCCESS;
+        if (fence->dead)
+            return false;
     }
-    drop_event(fence);
+    release_events(fence);
     fence->failures = 0;
-    return CLP_FENCE_PASSED;
+    return true;
 }
 
 void clp_fence_destroy(clp_fence *fence)
 {
-    drop_event(fence);
+    release_events(fence);
     if (fence->queue)
         clReleaseCommandQueue(fence->queue);
 }

@@ -11,25 +11,33 @@
 typedef struct clp_fence {
     cl_command_queue queue; /* NULL if there is none to set the fence on again */
     cl_event event;         /* NULL until the next poll enqueues a marker */
+    /* PoCL 3.1 crashes if a failed event is released before the commands that it waited for have
+     * run. */
+    cl_event failed[4];
     uint32_t failures;
     bool flushed;
+    bool dead; /* at the last poll its queue failed everything, so there is no point in waiting */
+    bool
+        trail; /* leave an unflushed marker behind a flush, or the user's clFinish would not wait */
     bool is_user_event; /* no commands stand behind it, so it passes by failing too */
 } clp_fence;
 
-typedef enum clp_fence_state {
-    CLP_FENCE_PASSED,
-    CLP_FENCE_DEAD, /* its queue fails everything, so there is no point in waiting */
-    CLP_FENCE_WAITING,
-} clp_fence_state;
+/* Enqueues a marker if it has no event, and flushes. Polling does this too. False if a call fails.
+ */
+bool clp_fence_set(clp_fence *fence);
 
-/* Returns at once unless `may_block`, which lets it finish a queue whose markers keep failing. A
- * fence that has passed holds no event. */
-clp_fence_state clp_fence_poll(clp_fence *fence, bool may_block);
+/* Whether it has passed. Returns at once unless `may_block`, which lets it finish a queue whose
+ * markers keep failing. A fence that has passed holds no event. */
+bool clp_fence_poll(clp_fence *fence, bool may_block);
 
 /* Releases the event and the queue. */
 void clp_fence_destroy(clp_fence *fence);
 
 /* Sleeps between polls: briefly at first, and then for longer. */
 void clp_nap(uint32_t round);
+
+/* A marker on a queue that the user has just finished needs a moment to complete. Calls that do not
+ * wait allow it this many naps, about 5 ms, or "free, finish, trim" would give nothing back. */
+enum { CLP_MARKER_NAPS = 10 };
 
 #endif

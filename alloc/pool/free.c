@@ -55,6 +55,9 @@ static cl_int free_locked(clp_pool *pool, const clp_place *place, const clp_afte
     if (!clp_locate(pool, place, &found))
         return clp_fail_not_live(pool, place);
 
+    if (found.id && clp_block(pool, found.id)->note & CLP_NOTE_ARENA && !after->by_arena)
+        return clp_fail(CL_INVALID_VALUE, "this is an arena's memory, which only a reset frees");
+
     cl_int status = CL_SUCCESS, guard = CL_SUCCESS;
     if (found.slab && !after->queue && !*waiter)
         clp_slot_free_locked(pool, found.slab, found.slot);

@@ -59,9 +59,13 @@ cl_int clp_handle_attach(clp_pool *pool, clp_node *block, uint64_t size)
         return CL_SUCCESS;
     }
     cl_mem handle = NULL;
-    for (uint32_t i = chunk->kept_count; i-- > 0 && !handle;)
-        if (chunk->kept[i].offset == block->offset && chunk->kept[i].size == size)
+    for (uint32_t i = chunk->kept_count; i-- > 0 && !handle;) {
+        const clp_kept_handle kept = chunk->kept[i];
+        if (kept.offset == block->offset && kept.size == size)
             handle = kept_remove(pool, chunk, i);
+        else if (kept.offset < block->offset + size && block->offset < kept.offset + kept.size)
+            pool->backend->release_handle(kept_remove(pool, chunk, i));
+    }
     if (!handle) {
         if (chunk->live_handles + chunk->kept_count == CLP_MAX_HANDLES)
             kept_release_oldest(pool, chunk);

@@ -3,6 +3,7 @@
  * On NVIDIA, creating a sub-buffer takes time in proportion to its live siblings, and the first map
  * of one takes over a millisecond. So a chunk has a bounded number, and a freed buffer's handle is
  * kept. It holds no memory: it is used again if the same range is cut again, as it is in any loop.
+ * No two handles ever overlap: with many that do, NVIDIA's driver 580 slows to a crawl and crashes.
  */
 #ifndef CLP_POOL_HANDLE_H
 #define CLP_POOL_HANDLE_H

@@ -55,6 +55,13 @@ void clp_heap_unplug(clp_pool *pool, clp_chunk *chunk)
     }
 }
 
+static bool would_pin(const clp_need *need, const clp_node *hole)
+{
+    return need->heap->tier == CLP_TOP_TIER && !need->desperate &&
+           hole->size == clp_block_chunk(hole)->memory.size &&
+           hole->size / CLP_MAX_SPLIT > need->size;
+}
+
 static clp_node_id hole_find(clp_pool *pool, const clp_need *need, const clp_bins *bins)
 {
     if (!bins)
@@ -63,8 +70,11 @@ static clp_node_id hole_find(clp_pool *pool, const clp_need *need, const clp_bin
         return clp_tlsf_find_exact(&pool->nodes, bins, need->size);
     for (;;) {
         const clp_node_id hole = clp_tlsf_find(&pool->nodes, bins, need->size, need->align);
-        if (!hole || clp_block_chunk(clp_block(pool, hole))->live_handles < CLP_MAX_HANDLES)
-            return hole;
+        if (!hole)
+            return CLP_NO_NODE;
+        const clp_chunk *const chunk = clp_block_chunk(clp_block(pool, hole));
+        if (chunk->live_handles < CLP_MAX_HANDLES)
+            return would_pin(need, clp_block(pool, hole)) ? CLP_NO_NODE : hole;
         hole_plug(pool, hole);
     }
 }

@@ -6,11 +6,16 @@
 
 #include "pool/block.h"
 
+/* The top tier has no largest chunk. So there a block stays out of chunks over this many times its
+ * size. */
+enum { CLP_MAX_SPLIT = 64 };
+
 /* Room that is wanted. */
 typedef struct clp_need {
     clp_heap *heap;
     uint64_t size, align;
     clp_node_id fresh; /* the chunk that was just made for it, which is sure to do */
+    bool desperate;    /* any hole will do, whatever it pins */
 } clp_need;
 
 static inline clp_heap *clp_heap_at(clp_pool *pool, clp_kind kind, uint32_t tier)

@@ -51,7 +51,7 @@ cl_int clp_lane_open(clp_pool *pool, cl_command_queue queue, clp_lane **result)
         return clp_fail_bookkeeping();
     /* Or else the user might release it, and the next queue at its address would get its lane. */
     clRetainCommandQueue(queue);
-    lane->fence.queue = queue;
+    lane->fence = (clp_fence){.queue = queue, .trail = pool->settings.finish_needs_unflushed};
     lane->in_order = in_order;
     lane->issued = lane->fenced = lane->honoured = pool->lane_serial++ << EPOCH_BITS;
     lane->epoch = lane->honoured + 1;

@@ -95,13 +95,13 @@ void clp_waiter_destroy(clp_waiter *waiter);
 
 void clp_waiter_add(clp_pool *pool, clp_waiter *waiter, clp_node_id block, uint64_t ticket);
 
-typedef struct clp_harvest {
-    bool more;   /* some frees are still pending, and will come */
-    bool fenced; /* for some, a marker has only just been enqueued */
-} clp_harvest;
+/* These three need both locks. */
 
-/* Makes idle what has been proven so, and fences the rest. These two need both locks. */
-clp_harvest clp_collect(clp_pool *pool, bool may_block);
+/* Makes idle what has been proven so, and fences the rest. Returns whether it set a new fence. */
+bool clp_collect(clp_pool *pool, bool may_block);
+
+/* Whether any free is still pending that is not stuck behind a dead queue. */
+bool clp_more_will_come(const clp_pool *pool);
 
 /* Forgets the lanes and waiters that are left. */
 void clp_collect_abandon(clp_pool *pool);

@@ -116,10 +116,6 @@ clp_pool *clp_pool_create_simulated(const clp_simulated_device *devices, size_t 
     return pool_finish(pool, status, config->record, err);
 }
 
-/* A marker on a queue that the user has just finished needs a moment to complete. Without that
- * moment, "free, finish, trim" would give nothing back. This many naps come to about 5 ms. */
-enum { MARKER_NAPS = 10 };
-
 size_t clp_pool_trim(clp_pool *pool, size_t keep_bytes)
 {
     if (!pool)
@@ -128,11 +124,12 @@ size_t clp_pool_trim(clp_pool *pool, size_t keep_bytes)
     const uint64_t before = pool->reserved;
     bool fenced = false;
     for (uint32_t round = 0;; round++) {
-        const clp_harvest harvest = clp_collect(pool, false);
+        fenced |= clp_collect(pool, false);
         clp_caches_drain(pool, true);
         clp_chunks_trim(pool, keep_bytes);
-        fenced |= harvest.fenced;
-        if (!fenced || !harvest.more || pool->reserved <= keep_bytes || round == MARKER_NAPS)
+
+        if (!fenced || !clp_more_will_come(pool) || pool->reserved <= keep_bytes ||
+            round == CLP_MARKER_NAPS)
             break;
         clp_driver_begin(pool);
         clp_nap(round);
@@ -152,7 +149,10 @@ void clp_pool_destroy(clp_pool *pool)
     if (!pool)
         return;
     clp_lock_both(pool);
-    for (uint32_t round = 0; !pool->settings.passive && clp_collect(pool, true).more; round++) {
+    for (uint32_t round = 0; !pool->settings.passive; round++) {
+        clp_collect(pool, true);
+        if (!clp_more_will_come(pool))
+            break;
         clp_unlock_both(pool); /* an event callback may yet free something */
         clp_nap(round);
         clp_lock_both(pool);

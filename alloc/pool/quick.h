@@ -20,6 +20,8 @@ CLP_INLINE bool plain_try_alloc(clp_pool *pool, clp_kind kind, uint64_t size, ui
         return false;
     const uint64_t footprint = clp_footprint(kind, size, align);
     clp_heap *const heap = clp_heap_for(pool, kind, footprint);
+    if (heap->tier == CLP_TOP_TIER)
+        return false;
     clp_lock(pool);
     const clp_node_id hole = heap->idle && clp_nodes_reserve(&pool->nodes)
                                  ? clp_tlsf_find(&pool->nodes, heap->idle, footprint, align)
@@ -43,7 +45,8 @@ CLP_INLINE bool plain_try_free(clp_pool *pool, const clp_place *place)
     clp_lock(pool);
     clp_node_id *const link = clp_index_link(pool, place, CLP_ROLE_LIVE);
     const clp_node_id id = *link;
-    const bool plain = id && !clp_block(pool, id)->stamp && !clp_block_is_slot(clp_block(pool, id));
+    const bool plain = id && !clp_block(pool, id)->stamp &&
+                       !(clp_block(pool, id)->note & (CLP_NOTE_SLOT | CLP_NOTE_ARENA));
     if (CLP_LIKELY(plain))
         clp_heap_give(pool, id, clp_block_chunk(clp_block_end_life(pool, link))->heap->idle);
     clp_unlock(pool);

@@ -26,7 +26,12 @@ enum { CLP_NO_ROOM = 1 };
 
 /* Each kind has a heap for each tier of sizes, so that a small block never pins a huge chunk, and
  * one for whole allocations. */
-enum { CLP_TIERS = 3, CLP_WHOLE_TIER = CLP_TIERS, CLP_HEAPS = CLP_KINDS * (CLP_TIERS + 1) };
+enum {
+    CLP_TIERS = 3,
+    CLP_TOP_TIER = CLP_TIERS - 1,
+    CLP_WHOLE_TIER = CLP_TIERS,
+    CLP_HEAPS = CLP_KINDS * (CLP_TIERS + 1)
+};
 
 typedef struct clp_heap {
     clp_kind kind;
@@ -66,7 +71,8 @@ typedef struct clp_settings {
     char device_without_svm[CLP_NAME_BYTES];
     bool single_chunk, never_wait, debug;
     bool watched; /* it debugs or records, so every call must take the general path */
-    bool passive; /* see clp_pool_create_passive */
+    bool finish_needs_unflushed; /* see clp_device_info */
+    bool passive;                /* see clp_pool_create_passive */
 } clp_settings;
 
 struct clp_pool {

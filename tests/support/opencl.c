@@ -5,9 +5,11 @@ test_opencl cl_env;
 void assert_status(cl_int status, cl_int expected, const char *words, const char *what,
                    const char *file, int line)
 {
-    cr_assert(status == expected && strstr(clp_last_error(), words),
-              "%s:%d: %s gave %d \"%s\", expected %d \"%s\"", file, line, what, status,
-              clp_last_error(), expected, words);
+    /* Criterion counts each assertion through a socket, which is too slow for the calls of a stress
+     * test. */
+    if (status != expected || !strstr(clp_last_error(), words))
+        cr_assert_fail("%s:%d: %s gave %d \"%s\", expected %d \"%s\"", file, line, what, status,
+                       clp_last_error(), expected, words);
 }
 
 void opencl_open(void)

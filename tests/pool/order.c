@@ -1,0 +1,338 @@
+/* Ordered reuse. A gate holds a queue back, so a call that blocked would hang its test. */
+#include "fixture.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+static cl_command_queue first, second;
+
+static void order_open(void)
+{
+    pool_open();
+    first = cl_env.queue;
+    second = new_queue(0);
+}
+
+static void order_close(void)
+{
+    clReleaseCommandQueue(second);
+    pool_close();
+}
+
+TestSuite(order, .init = order_open, .fini = order_close, .timeout = 120);
+
+static const size_t sizes[] = {64, 100 * KIB, 2 * MIB};
+
+#define FOR_EACH_SIZE(size) \
+    for (size_t index_ = 0, size = 0; index_ < CLP_COUNT(sizes) && (size = sizes[index_]); index_++)
+
+/* Takes so much that the pool must look for finished frees and grow, with time for its markers to
+ * run. */
+static void assert_withheld(clp_kind kind, cl_command_queue queue, clp_slice busy)
+{
+    enum { MOST = 1000 };
+    static block all[MOST];
+    const size_t count = busy.size < KIB ? MOST : 6;
+    for (size_t round = 0; round < 2; round++) {
+        clp_pool_trim(pool, SIZE_MAX);
+        usleep(5000);
+    }
+    for (size_t i = 0; i < count; i++) {
+        all[i] = take(kind, queue, busy.size);
+        cr_assert_not(overlap(locate(all[i]), busy), "kind %d, %zu bytes: reused early", kind,
+                      busy.size);
+    }
+    for (size_t i = 0; i < count; i++)
+        give(NULL, all[i]);
+}
+
+Test(order, another_queue_does_not_get_a_block_that_a_held_back_command_will_write)
+{
+    FOR_EACH_KIND(kind) FOR_EACH_SIZE(size)
+    {
+        const block a = take(kind, first, size);
+        cl_event gate = close_gate(first);
+        fill(first, a, 0x11, NULL);
+        give(first, a);
+        const block b = take(kind, second, size);
+        fill(second, b, 0x22, NULL);
+        OK(clFinish(second));
+        open_gate(gate);
+        OK(clFinish(first));
+        cr_assert(holds(second, b, 0x22));
+        give(NULL, b);
+    }
+    assert_drains();
+}
+
+Test(order, the_same_queue_gets_a_freed_block_at_once_and_the_host_does_not)
+{
+    FOR_EACH_KIND(kind) FOR_EACH_SIZE(size)
+    {
+        const block a = take(kind, first, size);
+        const clp_slice where = locate(a);
+        cl_event gate = close_gate(first);
+        give(first, a);
+        assert_withheld(kind, NULL, where);
+        const block b = take(kind, first, size);
+        cr_assert(overlap(locate(b), where));
+        give(first, b);
+        open_gate(gate);
+        assert_drains();
+    }
+}
+
+Test(order, a_queues_pending_blocks_merge_and_split_for_that_queue)
+{
+    use_config((clp_pool_config){.chunk_size = MIB, .limit = MIB, .never_wait = true});
+    const block halves[] = {take(CLP_KIND_BUFFER, first, MIB / 2),
+                            take(CLP_KIND_BUFFER, first, MIB / 2)};
+    cl_event gate = close_gate(first);
+    give(first, halves[0]);
+    give(first, halves[1]);
+    cr_assert_eq(stats().pending, MIB);
+    take(CLP_KIND_BUFFER, first, MIB / 4 * 3);
+    take(CLP_KIND_BUFFER, first, MIB / 4);
+    cr_assert_eq(stats().pending, 0);
+    open_gate(gate);
+}
+
+Test(order, a_marker_does_not_vouch_for_frees_that_came_after_it)
+{
+    FOR_EACH_KIND(kind) FOR_EACH_SIZE(size)
+    {
+        const block early = take(kind, first, size), late = take(kind, first, size);
+        const clp_slice where = locate(late);
+        cl_event early_gate = close_gate(first);
+        give(first, early);
+        clp_pool_trim(pool, SIZE_MAX);
+        cl_event late_gate = close_gate(first);
+        give(first, late);
+        open_gate(early_gate);
+        assert_withheld(kind, second, where);
+        open_gate(late_gate);
+        assert_drains();
+    }
+}
+
+Test(order, a_reused_block_that_is_freed_elsewhere_still_waits_for_its_first_queue)
+{
+    FOR_EACH_KIND(kind) FOR_EACH_SIZE(size) for (int way = 0; way < 3; way++)
+    {
+        const block a = take(kind, first, size);
+        const clp_slice where = locate(a);
+        cl_event gate = close_gate(first), done = close_gate(NULL);
+        give(first, a);
+        const block b = take(kind, first, size);
+        OK(way == 2 ? try_free_after(b, 1, &done) : try_free(way ? second : NULL, b));
+        open_gate(done);
+        assert_withheld(kind, second, where);
+        open_gate(gate);
+        assert_drains();
+    }
+}
+
+Test(order, a_block_waits_for_every_one_of_its_events)
+{
+    FOR_EACH_KIND(kind) FOR_EACH_SIZE(size)
+    {
+        const block a = take(kind, NULL, size);
+        const clp_slice where = locate(a);
+        cl_event gate = close_gate(first), events[3] = {close_gate(NULL)};
+        fill(first, a, 1, &events[1]);
+        OK(clEnqueueMarkerWithWaitList(second, 0, NULL, &events[2]));
+        OK(try_free_after(a, 3, events));
+        open_gate(events[0]);
+        clReleaseEvent(events[1]);
+        clReleaseEvent(events[2]);
+        assert_withheld(kind, first, where);
+        open_gate(gate);
+        assert_drains(); /* though nobody else has flushed either queue */
+    }
+}
+
+Test(order, a_block_whose_events_are_complete_is_idle_at_once)
+{
+    const block a = take(CLP_KIND_BUFFER, NULL, 100);
+    cl_event done = NULL;
+    fill(first, a, 1, &done);
+    OK(clWaitForEvents(1, &done));
+    OK(try_free_after(a, 1, &done));
+    clReleaseEvent(done);
+    cr_assert_eq(stats().idle, stats().reserved);
+}
+
+Test(order, a_failed_user_event_does_not_strand_its_block)
+{
+    cl_event failing = close_gate(NULL);
+    OK(try_free_after(take(CLP_KIND_BUFFER, NULL, 100), 1, &failing));
+    OK(clSetUserEventStatus(failing, -1));
+    clReleaseEvent(failing);
+    assert_drains();
+}
+
+Test(order, a_queue_that_the_user_has_released_is_kept_until_its_work_is_done)
+{
+    FOR_EACH_KIND(kind)
+    {
+        cl_command_queue passing = new_queue(0);
+        const block a = take(kind, passing, 5000);
+        const clp_slice where = locate(a);
+        cl_event gate = close_gate(passing);
+        fill(passing, a, 1, NULL);
+        give(passing, a);
+        clReleaseCommandQueue(passing);
+        cl_command_queue next = new_queue(0); /* which would get the same address */
+        assert_withheld(kind, next, where);
+        clReleaseCommandQueue(next);
+        open_gate(gate);
+        assert_drains();
+    }
+}
+
+Test(order, queues_that_come_and_go_are_not_all_retained)
+{
+    give(NULL, take(CLP_KIND_SLICE, NULL, 256 * KIB));
+    const uint64_t before = stats().metadata;
+    for (int i = 0; i < 200; i++) {
+        cl_command_queue passing = new_queue(0);
+        give(passing, take(CLP_KIND_SLICE, passing, 300));
+        clReleaseCommandQueue(passing);
+        usleep(1000);
+    }
+    cr_assert_lt(stats().metadata - before, MIB); /* 200 lanes would take over 2 MiB */
+}
+
+Test(order, a_loop_that_frees_on_a_queue_and_allocates_for_the_host_stops_growing)
+{
+    for (int i = 0; i < 300; i++) {
+        give(first, take(CLP_KIND_BUFFER, NULL, 2 * MIB));
+        OK(clEnqueueMarkerWithWaitList(first, 0, NULL, NULL));
+        OK(clFinish(first));
+    }
+    cr_assert_leq(stats().peak_reserved, 6 * MIB, "%d MiB", (int)(stats().peak_reserved / MIB));
+}
+
+Test(order, at_the_limit_an_allocation_waits_for_a_pending_free_unless_told_not_to)
+{
+    FOR_EACH_KIND(kind) for (int never_wait = 0; never_wait < 2; never_wait++)
+    {
+        use_config((clp_pool_config){.limit = MIB, .never_wait = never_wait});
+        block a = take(kind, first, MIB);
+        cl_event gate = close_gate(first), filled = NULL;
+        fill(first, a, 1, &filled);
+        give(first, a);
+        FAILS(try_alloc(kind, second, MIB + 1, 4, &a), CL_MEM_OBJECT_ALLOCATION_FAILURE, "limit");
+        if (never_wait) {
+            FAILS(try_alloc(kind, second, MIB, 4, &a), CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                  "1048576 pending");
+            open_gate(gate);
+        } else {
+            open_gate_later(gate);
+            take(kind, second, MIB);
+            cr_assert_eq(event_state(filled), CL_COMPLETE);
+        }
+        clReleaseEvent(filled);
+    }
+}
+
+Test(order, trim_leaves_pending_memory_alone_and_destroy_waits_for_it)
+{
+    FOR_EACH_KIND(kind)
+    {
+        const block a = take(kind, first, MIB);
+        cl_event gate = close_gate(first), filled = NULL;
+        fill(first, a, 1, &filled);
+        give(first, a);
+        cr_assert_eq(clp_pool_trim(pool, 0), 0);
+        open_gate_later(gate);
+        clp_pool_destroy(pool);
+        pool = NULL;
+        cr_assert_eq(event_state(filled), CL_COMPLETE);
+        clReleaseEvent(filled);
+        use_config((clp_pool_config){0});
+    }
+}
+
+Test(order, the_users_finish_still_waits_after_the_pool_has_flushed_the_queue)
+{
+    const block a = take(CLP_KIND_BUFFER, first, MIB);
+    cl_event gate = close_gate(first), filled = NULL;
+    fill(first, a, 1, &filled);
+    give(first, a);
+    clp_pool_trim(pool, 0);
+    open_gate_later(gate);
+    OK(clFinish(first));
+    cr_assert_eq(event_state(filled), CL_COMPLETE);
+    clReleaseEvent(filled);
+}
+
+Test(order, an_arenas_reset_is_ordered_like_a_free)
+{
+    clp_arena *const arena = clp_arena_create(pool, CLP_KIND_SLICE, 0, NULL);
+    clp_slice frame;
+    OK(clp_arena_alloc_slice(arena, NULL, 5000, 4, &frame));
+    cl_event gate = close_gate(first);
+    OK(clp_arena_destroy(arena, first));
+    assert_withheld(CLP_KIND_SLICE, second, frame);
+    open_gate(gate);
+    assert_drains();
+}
+
+static atomic_int callback_status = 1;
+
+static void CL_CALLBACK free_when_done(cl_event event, cl_int state, void *buffer)
+{
+    (void)event, (void)state;
+    callback_status = clp_buffer_free(pool, NULL, buffer);
+}
+
+Test(order, a_callback_may_free_while_another_thread_waits_for_memory)
+{
+    use_config((clp_pool_config){.limit = 2 * MIB});
+    const block by_callback = take(CLP_KIND_BUFFER, NULL, MIB),
+                by_queue = take(CLP_KIND_BUFFER, NULL, MIB);
+    cl_event gate = close_gate(first), filled = NULL;
+    fill(first, by_callback, 1, &filled);
+    OK(clSetEventCallback(filled, CL_COMPLETE, free_when_done, by_callback.at.buffer));
+    give(first, by_queue);
+    open_gate_later(gate);
+    take(CLP_KIND_BUFFER, NULL, MIB);
+    while (callback_status == 1)
+        usleep(1000);
+    OK(callback_status);
+    clReleaseEvent(filled);
+}
+
+/* ---- Out-of-order queues, where the device has them ----------------------------------------- */
+
+static cl_command_queue out_of_order_queue(void)
+{
+    cl_command_queue_properties known = 0;
+    OK(clGetDeviceInfo(cl_env.device, CL_DEVICE_QUEUE_PROPERTIES, sizeof known, &known, NULL));
+    if (!(known & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
+        cr_skip_test("this device has no out-of-order queues");
+    return new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
+static cl_event held_write(cl_command_queue queue, cl_event gate, block written)
+{
+    const cl_uchar byte = 1;
+    cl_event done = NULL;
+    OK(clEnqueueFillBuffer(queue, written.at.buffer, &byte, 1, 0, 1, 1, &gate, &done));
+    return done;
+}
+
+Test(order, an_out_of_order_queue_does_not_get_its_own_block_back_early)
+{
+    cl_command_queue loose = out_of_order_queue();
+    const block a = take(CLP_KIND_BUFFER, loose, 5000);
+    const clp_slice where = locate(a);
+    cl_event gate = close_gate(NULL);
+    clReleaseEvent(held_write(loose, gate, a));
+    give(loose, a);
+    assert_withheld(CLP_KIND_BUFFER, loose, where);
+    open_gate(gate);
+    assert_drains();
+    clReleaseCommandQueue(loose);
+}

@@ -1,0 +1,53 @@
+#include "fixture.h"
+#include "support/process.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#define HEADER "id,lower,upper,size,alignment\n"
+
+TestSuite(record, .init = opencl_open, .fini = pool_close);
+
+Test(record, a_trace_has_each_blocks_life_size_and_alignment)
+{
+    const char *const path = scratch_file("trace.csv", "stale", 5);
+    use_config((clp_pool_config){.record = path});
+    const block first = take(CLP_KIND_SLICE, NULL, 12);
+    give(cl_env.queue, take(CLP_KIND_SLICE, NULL, 5000));
+    take(CLP_KIND_SLICE, NULL, 12);
+    give(NULL, first);
+    use_config((clp_pool_config){0});
+    cr_assert_str_eq(read_file(path, NULL), HEADER "1,1,2,5000,4\n0,0,4,12,4\n2,3,5,12,4\n");
+}
+
+Test(record, pools_that_the_environment_sends_to_one_file_share_it)
+{
+    const char *const path = scratch_path("trace.csv");
+    setenv("CLPOOL_RECORD", path, 1);
+    use_config((clp_pool_config){0});
+    take(CLP_KIND_SLICE, NULL, 1);
+    clp_pool *const other = clp_pool_create(cl_env.context, NULL, NULL);
+    clp_slice slice;
+    OK(clp_slice_alloc(other, NULL, 2, 2, &slice));
+    clp_pool_destroy(other);
+    use_config((clp_pool_config){0});
+    give(NULL, take(CLP_KIND_SLICE, NULL, 3));
+    OK(clp_pool_check(pool));
+    cr_assert_str_eq(read_file(path, NULL), HEADER "1,1,2,2,2\n0,0,2,1,4\n2,2,3,3,4\n");
+}
+
+Test(record, rows_that_cannot_be_written_are_reported)
+{
+    use_config((clp_pool_config){.record = scratch_path("trace.csv")});
+    struct rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    signal(SIGXFSZ, SIG_IGN);
+    cr_assert_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, limit.rlim_max}), 0);
+    for (int i = 0; i < 5000; i++)
+        give(NULL, take(CLP_KIND_SLICE, NULL, 12));
+    FAILS(clp_pool_check(pool), CL_INVALID_VALUE, "cannot record");
+    setrlimit(RLIMIT_FSIZE, &limit);
+    clp_pool_destroy(pool);
+    pool = NULL;
+}
