@@ -11,15 +11,28 @@
 #define CL_LAYER_NAME 0x4241
 #endif
 
-/* Calls of an extension function go straight to the driver. Unless its name shows that it leaves
- * our memory and the program's queues alone, the layer can no longer tell when a block is idle. */
+/* Calls of an extension function go straight to the driver. Unless the start of its name shows that
+ * it leaves our memory and the program's queues alone, the layer can no longer tell when a block is
+ * idle. */
 static void *vet(const char *name, void *function)
 {
-    static const char *const harmless[] = {"Get", "Program", "Device", "GL"};
+    static const char *const harmless[] = {
+        "clGet",
+        "clIcdGet",
+        "clCreateProgram",
+        "clSetProgram",
+        "clCreateSubDevices",
+        "clRetainDevice",
+        "clReleaseDevice",
+        "clCreateFrom",
+        "clCreateEventFrom",
+        "clEnqueueAcquire",
+        "clEnqueueRelease",
+    };
     if (!function)
         return NULL;
     for (size_t i = 0; i < CLP_COUNT(harmless); i++)
-        if (strstr(name, harmless[i]))
+        if (strncmp(name, harmless[i], strlen(harmless[i])) == 0)
             return function;
     layer_lock();
     pools_stop(DOUBT_EXTENSION);

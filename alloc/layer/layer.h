@@ -89,7 +89,7 @@ void context_review(context_record *context);
 
 /* Lets go of what would show in the reference counts of a context and its queues, and cannot be
  * weighed: on PoCL an idle buffer keeps its last event, which keeps a queue. It takes the lock. */
-void context_settle(cl_context context);
+void context_settle(cl_context handle);
 
 /* ---- pools.c -------------------------------------------------------------------------------- */
 
@@ -123,7 +123,7 @@ bool pools_make_room(cl_int status, int *attempts);
 void queue_hook(cl_icd_dispatch *hooks);
 
 /* Notes a command that has just been enqueued. */
-last_use queue_note_command(cl_command_queue queue);
+last_use queue_note_command(cl_command_queue handle);
 
 /* Whether a use is known to be over. */
 bool queue_has_finished(last_use use);
@@ -131,8 +131,8 @@ bool queue_has_finished(last_use use);
 /* These two enclose a call that may block, during which Rusticl keeps the queue locked. The first
  * returns the time. `finished` is that time if the call has proved all earlier commands complete,
  * else 0. */
-uint64_t queue_begin_blocking(cl_command_queue queue);
-void queue_end_blocking(cl_command_queue queue, uint64_t finished);
+uint64_t queue_begin_blocking(cl_command_queue handle);
+void queue_end_blocking(cl_command_queue handle, uint64_t finished);
 
 /* It needs no lock. */
 bool queue_is_in_order(cl_command_queue queue);
@@ -199,7 +199,7 @@ void svm_note_map(void *pointer, bool mapped);
 void kernel_hook(cl_icd_dispatch *hooks);
 void enqueue_hook(cl_icd_dispatch *hooks);
 
-void kernel_note_use(cl_kernel kernel, last_use use);
+void kernel_note_use(cl_kernel handle, last_use use);
 
 /* ---- report.c ------------------------------------------------------------------------------- */
 

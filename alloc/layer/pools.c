@@ -3,6 +3,7 @@
 #include "layer/layer.h"
 #include "pool/private.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* By default an eighth of the smallest device's memory may be idle. */
@@ -71,8 +72,8 @@ static pool_record *pool_for(context_record *context, memory_kind kind, cl_mem_f
                                                             : CLP_SVM_COARSE,
         .never_wait = true,
     };
-    /* SVM is not carved, as drivers map coarse allocations whole and check copies against the ends
-     * of any. Nor are pinned buffers, which tend to stay mapped. */
+    /* SVM is not carved: drivers map a coarse allocation whole, and Intel's checks commands against
+     * the end of any. Nor are pinned buffers, which tend to stay mapped. */
     *pool = (pool_record){
         .next = pools,
         .pool = clp_pool_create_passive(context->entry.handle, &config, NULL),
@@ -193,6 +194,7 @@ static cl_int give_to_pool(const memory_record *block, cl_uint count, const cl_e
 bool pools_free(const memory_record *block)
 {
     pool_record *const pool = block->pool;
+    assert(pool->blocks > 0); /* so retiring it does not end it */
     if (is_spent(block) && block->kind == MEMORY_SVM)
         retire(pool); /* the only way to have a pool give up one allocation of SVM */
     const bool reusable = pool->context && (pool->carves || !is_spent(block));

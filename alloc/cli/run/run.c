@@ -28,6 +28,8 @@ static const char usage[] =
 static tally *share_tally(void)
 {
     const int first = memfd_create("clpool-tally", MFD_CLOEXEC);
+    if (first < 0)
+        return NULL;
     const int file = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1); /* which may be closed */
     close(first);
     if (file < 0 || ftruncate(file, sizeof(tally)) != 0)

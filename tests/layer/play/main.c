@@ -70,6 +70,7 @@ static void open_stage(const clp_device_info *device, uint64_t seed)
                    .svm = device->svm,
                    .has_version_3 = strcmp(device->version, "OpenCL 3") > 0,
                    .copies_sub_buffers = !strstr(version, "PoCL"),
+                   .revives_parents = !strstr(device->platform, "Intel"),
                    .forgets_maps = !strstr(version, "Oclgrind")};
     cl_bool has_images = CL_FALSE;
     clGetDeviceInfo(play.device, CL_DEVICE_IMAGE_SUPPORT, sizeof has_images, &has_images, NULL);

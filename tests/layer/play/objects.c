@@ -150,7 +150,7 @@ static void revive_parent(const object *child)
     cl_mem parent = NULL;
     size_t size = 0;
     clGetMemObjectInfo(child->handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
-    if (!parent)
+    if (!parent || !play.revives_parents)
         return;
     must(clRetainMemObject(parent), "retaining a parent");
     clGetMemObjectInfo(parent, CL_MEM_SIZE, sizeof size, &size, NULL);
@@ -197,7 +197,7 @@ void play_query(void)
             clGetMemObjectInfo(chosen->handle, names[i], one_in(10) ? 1 : sizeof value,
                                one_in(10) ? NULL : &value, one_in(10) ? NULL : &used);
         if (value > MOST_BYTES && names[i] == CL_MEM_HOST_PTR)
-            value -= (uintptr_t)chosen->family->host;
+            value = chosen->family->host ? value - (uintptr_t)chosen->family->host : 1;
         else if (names[i] == CL_MEM_CONTEXT)
             value = value == (uintptr_t)play.context;
         else if (names[i] == CL_MEM_ASSOCIATED_MEMOBJECT)

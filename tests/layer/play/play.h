@@ -50,6 +50,7 @@ typedef struct stage {
     size_t alignment;
     bool has_images, has_version_3;
     bool copies_sub_buffers; /* PoCL crashes in clEnqueueCopyBufferRect */
+    bool revives_parents;    /* Intel refuses a handle that the program has released */
     bool forgets_maps;       /* Oclgrind holds a released buffer's map against the next one */
     cl_device_svm_capabilities svm;
     cl_context context;

@@ -24,7 +24,7 @@ bool one_in(size_t odds)
 /* Mostly from a few, so that whole allocations can be recycled too. */
 size_t some_size(void)
 {
-    static const size_t usual[] = {1, 100, 1024, 4096, 5000, 65536};
+    static const size_t usual[] = {1, 100, 100, 100, 4096, 5000, 5000, 5000, 5000, 65536};
     return one_in(5) ? 1 + below(MOST_BYTES) : usual[below(CLP_COUNT(usual))];
 }
 
