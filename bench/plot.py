@@ -6,7 +6,7 @@
   bench/plot.py overhead docs/overhead.svg small.json wide.json
 
   bench/run.sh --only access --json access.json
-  bench/plot.py layouts docs/layouts.svg access.json
+  bench/plot.py layouts docs/layouts.svg access.json --titles '}$'
 """
 
 import argparse
@@ -23,6 +23,7 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 # Colours that colour-blind readers can tell apart.
 COLOURS = ["#009e73", "#0072b2", "#d55e00", "#cc79a7", "#555555", "#e69f00"]
 OURS, OTHERS = "#0072b2", "#a0a0a0"
+LAYOUTS = ("natural", "reordered", "packed", "tight", "tiled")
 
 # Text stays text and ids are fixed, so the files are small and change only with the figures.
 STYLE = {
@@ -85,12 +86,12 @@ def draw_comparison(axes: Any, rows: list[dict[str, Any]], fastest: float) -> No
     bars = axes.barh(
         [row["name"] for row in rows],
         [row["speed"] for row in rows],
-        color=[OURS if re.search("clpool|CLP_", row["name"]) else OTHERS for row in rows],
+        color=[OURS if row["name"].startswith(LAYOUTS) else OTHERS for row in rows],
     )
     axes.bar_label(bars, fmt="%.2f×", padding=3)
-    axes.axvline(1, color="#555555", linewidth=0.8, linestyle=":", zorder=0)
     axes.invert_yaxis()
-    axes.set(title=rows[0]["title"], xlim=(0, 1.18 * fastest), xticks=[])
+    axes.set_title(rows[0]["title"], loc="right", fontweight="bold", fontsize=9)
+    axes.set(xlim=(0, 1.18 * fastest), xticks=[])
     axes.spines["bottom"].set_visible(False)
     axes.tick_params(length=0)
 
@@ -105,12 +106,12 @@ def plot_layouts(paths: list[Path], titles: str) -> Any:
         raise ValueError(f"no comparison of the suite 'access' matches '{titles}'")
     lines = (len(comparisons) + 1) // 2
     bars = max(map(len, comparisons.values()))
-    figure = Figure(figsize=(8.6, 0.4 + lines * (0.4 + 0.22 * bars)), layout="constrained")
+    figure = Figure(figsize=(8.6, 0.4 + lines * (0.4 + 0.19 * bars)), layout="constrained")
     fastest = max(row["speed"] for group in comparisons.values() for row in group)
     for index, group in enumerate(comparisons.values()):
         draw_comparison(figure.add_subplot(lines, 2, index + 1), group, fastest)
     devices = " and ".join(dict.fromkeys(device for device, _ in comparisons))
-    figure.suptitle(f"Speed against layout on {devices}, relative to each first bar", fontsize=11)
+    figure.suptitle(f"Speed on {devices}, relative to each first bar; clpool's layouts in blue")
     return figure
 
 
