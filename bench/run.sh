@@ -19,13 +19,8 @@ if command -v "$python" >/dev/null; then
 fi
 
 build=$root/build-bench
-{
-    "$root/scripts/setup.sh" bench
-    # Configuring again finds the peers that were installed since the last run.
-    again=()
-    [[ ! -e $build/build.ninja ]] || again=(--reconfigure)
-    meson setup "${again[@]}" "$build" "$root" --buildtype=release \
-        -Dbench=enabled -Dtests=disabled -Dexamples=disabled -Dlibclang=disabled
-    meson compile -C "$build"
-} >&2
+"$root/scripts/setup.sh" bench >&2
+echo "Building in $build" >&2
+"$root/scripts/build.sh" "$build" --buildtype=release \
+    -Dbench=enabled -Dtests=disabled -Dexamples=disabled -Dlibclang=disabled
 exec "$python" -B "$root/bench/run_all.py" --build "$build" "$@"
