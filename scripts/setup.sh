@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: scripts/setup.sh examples|tests|bench|ci...
+# Usage: scripts/setup.sh examples|install|tests|bench|ci...
 # Installs what these need and is missing, on Debian and Ubuntu. Elsewhere it lists what is needed.
 set -euo pipefail
 
@@ -14,11 +14,12 @@ wanted=()
 for purpose in "${@:-examples}"; do
     case $purpose in
     examples) wanted+=("${build[@]}") ;;
+    install) wanted+=("${build[@]}" "${command[@]}" libjemalloc-dev) ;;
     tests) wanted+=("${build[@]}" "${command[@]}" "${tests[@]}") ;;
     bench) wanted+=("${build[@]}" "${command[@]}" "${bench[@]}") ;;
     ci) wanted+=("${ci[@]}" "${bench[@]}" gcc-multilib) ;;
     *)
-        echo "setup.sh: '$purpose' is none of examples, tests, bench and ci" >&2
+        echo "setup.sh: '$purpose' is none of examples, install, tests, bench and ci" >&2
         exit 2
         ;;
     esac
