@@ -44,6 +44,15 @@ static void write_field(const clp_layout *layout, const clp_field_info *field, c
     clp_text_printf(text, ")\n");
 }
 
+static void write_member(const clp_layout *layout, const clp_field_info *field, clp_text *text)
+{
+    if (clp_layout_leaf(layout, field)->is_array)
+        clp_text_printf(text, " \\\n    CLP_A_(%s, %s, %u)", layout->info.name, field->name,
+                        field->count);
+    else
+        clp_text_printf(text, " \\\n    CLP_F_(%s, %s)", layout->info.name, field->name);
+}
+
 static void write_whole_record(const clp_layout *layout, clp_text *text)
 {
     const clp_layout_info *const info = &layout->info;
@@ -53,15 +62,15 @@ static void write_whole_record(const clp_layout *layout, clp_text *text)
         clp_text_printf(text, "#pragma push_macro(\"%s\")\n#undef %s\n", info->fields[k].name,
                         info->fields[k].name);
 
-    clp_text_printf(text, "#define CLP_MEMBERS_(CLP_F_, CLP_A_)");
-    for (size_t k = 0; k < info->num_fields; k++) {
-        if (layout->leaves[k].is_array)
-            clp_text_printf(text, " \\\n    CLP_A_(%s, %s, %u)", info->name, info->fields[k].name,
-                            info->fields[k].count);
-        else
-            clp_text_printf(text, " \\\n    CLP_F_(%s, %s)", info->name, info->fields[k].name);
-    }
-    clp_text_printf(text, "\nCLP_%s_RECORD_(%s, CLP_MEMBERS_)\n#undef CLP_MEMBERS_\n",
+    clp_text_printf(text, "#define CLP_DECLARED_(CLP_F_, CLP_A_)");
+    for (size_t k = 0; k < info->num_fields; k++)
+        write_member(layout, &info->fields[k], text);
+    clp_text_printf(text, "\n#define CLP_STORED_(CLP_F_, CLP_A_)");
+    for (const clp_field_info *f = NULL; (f = clp_layout_next(layout, f)) != NULL;)
+        write_member(layout, f, text);
+    clp_text_printf(text,
+                    "\nCLP_%s_RECORD_(%s, CLP_DECLARED_, CLP_STORED_)\n"
+                    "#undef CLP_DECLARED_\n#undef CLP_STORED_\n",
                     clp_layout_tile(layout) > 1 ? "TILED" : "ROW", info->name);
 
     for (size_t k = 0; k < info->num_fields; k++)

@@ -64,6 +64,17 @@ const clp_layout_info *clp_layout_describe(const clp_layout *layout)
     return layout ? &layout->info : NULL;
 }
 
+const clp_field_info *clp_layout_next(const clp_layout *layout, const clp_field_info *field)
+{
+    const clp_field_info *next = NULL;
+    for (const clp_field_info *f = layout->fields; f < layout->fields + layout->info.num_fields;
+         f++) {
+        if ((!field || f->offset > field->offset) && (!next || f->offset < next->offset))
+            next = f;
+    }
+    return next;
+}
+
 size_t clp_layout_bytes(const clp_layout *layout, size_t count)
 {
     if (!layout)

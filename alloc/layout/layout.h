@@ -95,6 +95,10 @@ uint32_t clp_layout_needed_align(const clp_layout *layout, const clp_member *lea
 /* NULL if there is no such field. */
 const clp_field_info *clp_layout_find(const clp_layout *layout, const char *name);
 
+/* The field at the lowest offset after that of `field`, or of all if it is NULL. NULL at the end.
+ */
+const clp_field_info *clp_layout_next(const clp_layout *layout, const clp_field_info *field);
+
 /* The two steps. After a failure the layout is fit only to be destroyed. */
 clp_status clp_layout_flatten(clp_layout *layout, const char *name, const clp_field *fields,
                               size_t num_fields);

@@ -97,8 +97,9 @@ static void explain_failure(cl_int status, const char *log)
     clp_set_error("%s: %.*s", clp_last_error(), (int)clp_min(strcspn(line, "\r\n"), 800), line);
 }
 
-static cl_program compile(cl_context context, const clp_source *source, const clp_program_config *config,
-                          const clp_device_info *devices, size_t count, char **log, cl_int *status)
+static cl_program compile(cl_context context, const clp_source *source,
+                          const clp_program_config *config, const clp_device_info *devices,
+                          size_t count, char **log, cl_int *status)
 {
     const char *text = source->text;
     cl_program program = clCreateProgramWithSource(context, 1, &text, NULL, status);

@@ -26,12 +26,12 @@ static cl_int check_arguments(const clp_layout *layout, const char *source, cons
 static cl_int run_kernel(cl_command_queue queue, cl_kernel kernel, cl_mem buffer, void *result,
                          size_t bytes)
 {
-    const size_t one = 1;
+    const size_t items = bytes / sizeof(cl_ulong);
     cl_event done = NULL;
     cl_int status = clp_driver(clSetKernelArg(kernel, 0, sizeof buffer, &buffer), "clSetKernelArg");
     if (status == CL_SUCCESS)
         status =
-            clp_driver(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, NULL, 0, NULL, &done),
+            clp_driver(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, &done),
                        "clEnqueueNDRangeKernel");
     if (status != CL_SUCCESS)
         return status;

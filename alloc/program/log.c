@@ -12,7 +12,9 @@ static char *device_log(cl_program program, cl_device_id device)
     if (clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) != CL_SUCCESS)
         return NULL;
     char *const log = calloc(size + 1, 1);
-    if (log && clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL) == CL_SUCCESS &&
+    if (log &&
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL) ==
+            CL_SUCCESS &&
         log[strspn(log, " \t\r\n")])
         return log;
     free(log);
@@ -25,7 +27,8 @@ static void add_renumbered(clp_text *text, const char *log, const clp_source *so
 {
     while (*log) {
         const size_t name = strcspn(log, ":\n");
-        const bool whole = strncmp(log, "input.cl:", name + 1) == 0 || strncmp(log, "<kernel>:", name + 1) == 0;
+        const bool whole =
+            strncmp(log, "input.cl:", name + 1) == 0 || strncmp(log, "<kernel>:", name + 1) == 0;
         char *rest = NULL;
         const unsigned long long line = whole ? strtoull(log + name + 1, &rest, 10) : 0;
         if (line > source->lines_before) {

@@ -81,18 +81,8 @@ static void declare_nested(const clp_layout *layout, clp_text *text)
 
 static void declare_by_offset(const clp_layout *layout, clp_text *text)
 {
-    const clp_field_info *const fields = layout->fields;
-    const size_t count = layout->info.num_fields;
-    for (uint32_t from = 0, done = 0; done < count; done++) {
-        size_t next = count;
-        for (size_t k = 0; k < count; k++) {
-            if (fields[k].offset >= from &&
-                (next == count || fields[k].offset < fields[next].offset))
-                next = k;
-        }
-        declare_leaf(layout, next, text);
-        from = fields[next].offset + 1;
-    }
+    for (const clp_field_info *f = NULL; (f = clp_layout_next(layout, f)) != NULL;)
+        declare_leaf(layout, (size_t)(f - layout->fields), text);
 }
 
 static void declare_struct(const clp_layout *layout, clp_text *text)
@@ -139,15 +129,16 @@ clp_status clp_probe_source(const clp_layout *layout, const char *source, const 
         clp_text_printf(&all, "%s\n\ntypedef %s clp_probed;\n", source, type);
     else
         declare_struct(layout, &all);
-    clp_text_printf(&all, "#define CLP_PROBE_(member) \\\n"
-                          "    *clp_out++ = __builtin_offsetof(clp_probed, member); \\\n"
-                          "    *clp_out++ = sizeof(((__global clp_probed *)0)->member);\n"
-                          "__kernel void clp_probe(__global ulong *clp_out)\n{\n");
+    clp_text_printf(&all, "#define CLP_PROBE_(member) __builtin_offsetof(clp_probed, member), \\\n"
+                          "    sizeof(((__global clp_probed *)0)->member),\n"
+                          "__constant ulong clp_pairs[] = {\n");
     for (size_t k = 0; k < layout->info.num_fields; k++) {
         clp_text_printf(&all, "    CLP_PROBE_(");
         write_path(layout, layout->leaves[k].member, source != NULL, &all);
         clp_text_printf(&all, ")\n");
     }
-    clp_text_printf(&all, "    clp_out[0] = 0;\n    clp_out[1] = sizeof(clp_probed);\n}\n");
+    clp_text_printf(&all, "    0, sizeof(clp_probed)};\n"
+                          "__kernel void clp_probe(__global ulong *clp_out)\n{\n"
+                          "    clp_out[get_global_id(0)] = clp_pairs[get_global_id(0)];\n}\n");
     return clp_text_finish(&all, text);
 }

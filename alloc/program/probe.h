@@ -5,7 +5,7 @@
 #include "layout/layout.h"
 
 /* The kernel clp_probe fills its one argument with such a pair for each field, and then one for the
- * whole struct. */
+ * whole struct. Each work-item writes one number. */
 typedef struct clp_probe_pair {
     uint64_t offset, size;
 } clp_probe_pair;

@@ -65,7 +65,7 @@ static void write_user_source(clp_text *text, const char *source)
 }
 
 cl_int clp_source_assemble(const char *source, const clp_program_config *config,
-                          const clp_device_info *devices, size_t num_devices, clp_source *result)
+                           const clp_device_info *devices, size_t num_devices, clp_source *result)
 {
     clp_text all = {0};
     const char *const split = split_for(devices, num_devices);

@@ -22,12 +22,15 @@
     CLP_NAME_FIELD_(R, _CLP_##field, _CLP__cl_##field, T##_, align, (size_t i_, size_t j_), \
                     CLP_PLACE_(offset, j_, count, CLP_OF_(promise, CLP_RECORD_TAG_(R))))
 
-/* Whole records. `MEMBERS(FIELD, ARRAY)` is a list of FIELD(R, name) and ARRAY(R, name, count). */
-#define CLP_TILED_RECORD_(R, MEMBERS) CLP_BY_FIELDS_(CLP_RECORD_TAG_(R), MEMBERS)
+/* Whole records. `DECLARED(FIELD, ARRAY)` is a list of FIELD(R, name) and ARRAY(R, name, count).
+ * STORED is the same by rising offset, the order in which a CPU writes quickest. */
+#define CLP_TILED_RECORD_(R, DECLARED, STORED) \
+    CLP_DEFINE_STRUCT_(CLP_RECORD_TAG_(R), DECLARED) CLP_BY_FIELDS_(CLP_RECORD_TAG_(R), STORED)
 #if CLP_STAGE_RECORDS_
-#define CLP_ROW_RECORD_(R, MEMBERS) CLP_BY_WORDS_(CLP_RECORD_TAG_(R), MEMBERS)
+#define CLP_ROW_RECORD_(R, DECLARED, STORED) \
+    CLP_DEFINE_STRUCT_(CLP_RECORD_TAG_(R), DECLARED) CLP_BY_WORDS_(CLP_RECORD_TAG_(R), STORED)
 #else
-#define CLP_ROW_RECORD_(R, MEMBERS) CLP_BY_FIELDS_(CLP_RECORD_TAG_(R), MEMBERS)
+#define CLP_ROW_RECORD_ CLP_TILED_RECORD_
 #endif
 
 /* Fields. Each becomes a type of its own, which also knows where it is. */
@@ -104,7 +107,6 @@
 /* Field by field. */
 
 #define CLP_BY_FIELDS_(tag, MEMBERS)                     \
-    CLP_DEFINE_STRUCT_(tag, MEMBERS)                     \
     CLP_EACH_SPACE_(CLP_GATHER_, tag, MEMBERS)           \
     CLP_EACH_WRITABLE_SPACE_(CLP_SCATTER_, tag, MEMBERS) \
     CLP_DEFINE_RETURN_(tag)
@@ -134,7 +136,6 @@
 /* As one run of words, taken apart and put together in registers. */
 
 #define CLP_BY_WORDS_(tag, MEMBERS)            \
-    CLP_DEFINE_STRUCT_(tag, MEMBERS)           \
     CLP_EACH_SPACE_(CLP_UNPACK_, tag, MEMBERS) \
     CLP_EACH_WRITABLE_SPACE_(CLP_PACK_, tag, MEMBERS)
 

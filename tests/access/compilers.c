@@ -1,0 +1,106 @@
+/* The headers under other compilers, languages and versions than the build's own. */
+#include "base/arith.h"
+#include "support/process.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+/* `flags` is NULL-terminated. */
+static test_output compile(const char *compiler, const char *source, const char *const *flags)
+{
+    const char *argv[40] = {compiler,
+                            "-fsyntax-only",
+                            "-Wall",
+                            "-Wextra",
+                            "-Werror",
+                            "-I",
+                            required_env("CLPOOL_INCLUDE"),
+                            "-I",
+                            required_env("ACCESS_DATA"),
+                            "-I",
+                            required_env("ACCESS_RECORDS")};
+    size_t count = 11;
+    while (*flags)
+        argv[count++] = *flags++;
+    argv[count] = scratch_file("source", source, strlen(source));
+    return run_program(argv);
+}
+
+#define COMPILE(compiler, source, ...) \
+    compile(compiler, source, (const char *const[]){__VA_ARGS__, NULL})
+#define STRICT \
+    "-Wpedantic", "-Wconversion", "-Wsign-conversion", "-Wshadow", "-Wcast-qual", "-Wundef"
+#define AS_C "-xc", "-std=c11", STRICT
+#define AS_CPP "-xc++", "-std=c++17", STRICT
+#define AS_OPENCL "-xcl", "--target=spir64"
+
+static void assert_compiled(test_output output)
+{
+    cr_assert_eq(output.status, 0, "%.3000s", output.err);
+}
+
+#define USE_ALL                                                           \
+    "#include \"awkward.h\"\n#include \"chain.h\"\n"                      \
+    "int use(CLP_GLOBAL unsigned char *p, CLP_FAULTS) {\n"                \
+    "    to_reordered(p, p, 0); to_packed(p, p, 0); to_tight(p, p, 0);\n" \
+    "    to_tiled(p, p, 0); to_natural(p, p, 0); return awkward(p);\n}\n"
+
+Test(compilers, take_the_headers_as_strict_c_and_cpp)
+{
+    static const char source[] = "#include <errno.h>\n#include <math.h>\n" USE_ALL;
+    assert_compiled(COMPILE("gcc", source, AS_C));
+    assert_compiled(COMPILE("clang", source, AS_C));
+    assert_compiled(COMPILE("g++", source, AS_CPP));
+    assert_compiled(COMPILE("clang++", source, AS_CPP));
+}
+
+Test(compilers, take_the_headers_beside_opencl_hpp_from_version_120_to_300)
+{
+    static const char before[] =
+        "#include <clpool/program.h>\n#include \"records.h\"\n#include <CL/opencl.hpp>\n";
+    static const char after[] = "#include <CL/opencl.hpp>\n#include <clpool/program.h>\n" USE_ALL;
+    assert_compiled(COMPILE("g++", before, AS_CPP, "-DCL_HPP_TARGET_OPENCL_VERSION=300"));
+    assert_compiled(COMPILE("g++", after, AS_CPP, "-DCL_HPP_TARGET_OPENCL_VERSION=120",
+                            "-DCL_HPP_MINIMUM_OPENCL_VERSION=120"));
+}
+
+Test(compilers, take_the_header_as_each_opencl_c_with_every_address_space)
+{
+    static const char source[] =
+        USE_ALL "uint any(uchar *unqualified, local int *l, constant char *c) {\n"
+                "    CLP_SET_RECORD(Tiled, unqualified, 0, CLP_GET_RECORD(Tiled, c, 0));\n"
+                "    return CLP_LOAD(uint, unqualified) + *CLP_ADDRESS(Natural, key, l, 0);\n}\n";
+    static const char *const versions[] = {"-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0"};
+    for (size_t k = 0; k < CLP_COUNT(versions); k++)
+        assert_compiled(COMPILE("clang", source, AS_OPENCL, versions[k],
+                                k < 2 ? "-DCLP_CHECKED" : "-UCLP_CHECKED"));
+    assert_compiled(
+        COMPILE("clang", source, AS_OPENCL, "-Xclang", "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64"));
+}
+
+static void assert_refused(test_output output, const char *words)
+{
+    cr_assert(output.status != 0 && strstr(output.err, words), "%.3000s", output.err);
+}
+
+Test(compilers, refuse_the_address_of_a_field_that_may_be_misaligned)
+{
+    static const char source[] =
+        "#include \"records.h\"\nvoid *f(void *p) { return CLP_ADDRESS(Thirteen, a, p, 0); }\n";
+    assert_refused(COMPILE("gcc", source, AS_C), "does not keep Thirteen.a aligned");
+    assert_refused(COMPILE("g++", source, AS_CPP), "set its keep_aligned");
+}
+
+Test(compilers, refuse_an_array_without_an_index)
+{
+    static const char source[] =
+        "#include \"records.h\"\nfloat f(void *p) { return CLP_GET(Tight, weights, p, 0); }\n";
+    assert_refused(COMPILE("gcc", source, AS_C), "too few arguments");
+}
+
+Test(compilers, refuse_a_big_endian_device_and_an_unknown_split)
+{
+    static const char source[] = "#include <clpool/access.h>\n";
+    assert_refused(COMPILE("clang", source, "-xcl", "--target=powerpc64"), "little-endian");
+    assert_refused(COMPILE("clang", source, AS_OPENCL, "-DCLP_SPLIT=words"), "CLP_SPLIT must be");
+}
