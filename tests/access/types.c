@@ -52,7 +52,10 @@ static void try_in_one_kernel(const trial *trials, size_t count, space where, co
             fprintf(out, "%s TRIAL_ALIGNED(%s, from, to, %zu)", where.before, t->type, t->align);
         else
             fprintf(out, "%s TRIAL_%s(%s, from, to)", where.before,
-                    t->big_endian ? "BIG_ENDIAN" : "ANYWHERE", t->type);
+                    t->big_endian               ? "BIG_ENDIAN"
+                    : strstr(t->type, "double") ? "DOUBLE"
+                                                : "ANYWHERE",
+                    t->type);
         fprintf(out, " %s slot += %d;\n", where.after, OFFSETS * SLOT);
     }
     fprintf(out, "}\n");

@@ -35,13 +35,13 @@
 #error "CLP_SPLIT must be CLP_SPLIT_WORDS, CLP_SPLIT_COMPILER or CLP_SPLIT_PIECES"
 #endif
 
-/* As rusticl compiles: to SPIR-V, leaving all optimization to a later step. */
-#if defined(__SPIR__) && !defined(__OPTIMIZE__)
+/* rusticl and Oclgrind compile to SPIR and optimize later. Only rusticl undefines __SPIR__. */
+#if (defined(__SPIR32__) || defined(__SPIR64__) || defined(__SPIRV64__)) && !defined(__OPTIMIZE__)
 #define CLP_RAW_SPIR_
 #endif
 
 #define CLP_UNUSED_ __attribute__((__unused__))
-#ifdef CLP_RAW_SPIR_
+#if defined(CLP_RAW_SPIR_) && !defined(__SPIR__)
 /* rusticl inlines later anyway, and until then takes time quadratic in the number of variables. */
 #define CLP_INLINE_ static inline CLP_UNUSED_
 #else

@@ -11,14 +11,11 @@
 
 /* A piece is such bits in memory. Without may_alias, pieces of two widths do not see each other.
  * CLP_FITS_ says whether one may lie at a multiple of `align`; a GPU moves at most 16 bytes.
- * rusticl gets unaligned local and private accesses wrong, so it is never left any. */
+ * Two compilers are left no unaligned access: rusticl gets local and private ones wrong, and
+ * Oclgrind forgets that a vector store was one. */
 #if CLP_SPLIT == CLP_SPLIT_COMPILER && !defined(CLP_RAW_SPIR_)
 #define CLP_ASSUMED_(n) 1
-#ifdef __SPIR__ /* Oclgrind forgets that a vector store was unaligned */
-#define CLP_FITS_(n, align) ((n) <= 4)
-#else
 #define CLP_FITS_(n, align) 1
-#endif
 #else
 #define CLP_ASSUMED_(n) n
 #define CLP_FITS_(n, align) ((n) <= 16 && (align) >= (n))

@@ -13,3 +13,12 @@
 #define TRIAL_ALIGNED(T, from, to, align)                                          \
     TRIAL_VARIABLE(T, loaded) = CLP_LOAD_ALIGNED(T, TRIAL_AT(from, align), align); \
     CLP_STORE_ALIGNED(T, TRIAL_AT(to, align), align, TRIAL_VARIABLE(T, values));
+
+/* A device without doubles can only copy them. */
+#ifdef cl_khr_fp64
+#define TRIAL_DOUBLE TRIAL_ANYWHERE
+#else
+#define TRIAL_DOUBLE(T, from, to)                                              \
+    CLP_STORE_ALIGNED(T, loaded + slot, 128, CLP_LOAD(T, TRIAL_AT(from, 1)));  \
+    CLP_STORE(T, TRIAL_AT(to, 1), CLP_LOAD_ALIGNED(T, values + slot, 128));
+#endif
