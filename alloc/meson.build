@@ -1,10 +1,8 @@
 # Each part adds its files to one of these. The first list needs no OpenCL.
 core_sources = files('base/error.c', 'base/status.c')
 opencl_sources = files('device/device.c', 'device/select.c')
-foreach part : ['range', 'layout', 'pack', 'program', 'pool']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
+foreach part : ['range', 'layout', 'program', 'pool']
+  subdir(part)
 endforeach
 
 # Threads run our destructors when they exit, so the code must outlive a dlclose.
@@ -40,11 +38,8 @@ pkgconfig.generate(libclpool,
   description: 'Packed, pooled device memory for OpenCL',
   requires: opencl)
 
-foreach part : ['jemalloc', 'layer']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+subdir('jemalloc')
+subdir('layer')
 if jansson.found()
   subdir('cli')
 endif

@@ -1,5 +1,3 @@
 foreach example : ['common', 'nodes', 'stl', 'bmp', 'arrays', 'custom']
-  if fs.exists(example / 'meson.build')
-    subdir(example)
-  endif
+  subdir(example)
 endforeach

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -26,6 +27,13 @@ int cli_bad_option(int option, char *const *argv)
     if (option == ':')
         return cli_error("%s needs a value; see 'clpool %s --help'", name, argv[0]);
     return cli_error("unknown option %s; see 'clpool %s --help'", name, argv[0]);
+}
+
+int cli_finish(int status)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return cli_error("cannot write the output: %s", strerror(errno));
+    return status;
 }
 
 /* The length of the UTF-8 character that `text` begins with, as Jansson judges it; 0 if none. */

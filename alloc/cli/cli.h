@@ -22,6 +22,9 @@ CLP_PRINTF(1, 2) int cli_error(const char *format, ...);
  * must begin with ':'. */
 int cli_bad_option(int option, char *const *argv);
 
+/* Returns `status`, unless the output could not be written. */
+int cli_finish(int status);
+
 /* A JSON string for text from outside, with U+FFFD for each byte that is not UTF-8. */
 json_t *cli_json_text(const char *text);
 

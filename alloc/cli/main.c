@@ -3,26 +3,63 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static const struct {
+/* Runs clpool-layout, which lies beside this program, or in layout/ in a build folder. */
+__attribute__((unused)) static int run_layout_program(int argc, char **argv)
+{
+    (void)argc;
+    static const char *const places[] = {"clpool-layout", "layout/clpool-layout"};
+    char home[PATH_MAX], path[PATH_MAX + 32];
+    if (!realpath("/proc/self/exe", home))
+        return cli_error("cannot find where this program lies: %s", strerror(errno));
+    *strrchr(home, '/') = '\0';
+    for (size_t i = 0; i < CLP_COUNT(places); i++) {
+        snprintf(path, sizeof path, "%s/%s", home, places[i]);
+        if (access(path, F_OK) == 0 && execv(path, argv - 1) != 0)
+            return cli_error("cannot run %s: %s", path, strerror(errno));
+    }
+    return cli_error("cannot find clpool-layout in %s, beside clpool", home);
+}
+
+/* The build defines each of these as its command's function, if it has what that needs. */
+#ifndef CLI_LAYOUT
+#define CLI_LAYOUT NULL
+#endif
+#ifndef CLI_OVERHEAD
+#define CLI_OVERHEAD NULL
+#endif
+#ifndef CLI_RUN
+#define CLI_RUN NULL
+#endif
+
+typedef struct command {
     const char *name;
     int (*run)(int argc, char **argv);
+    const char *needs;
     const char *summary;
-} commands[] = {
-    {"devices", cli_devices, "List OpenCL devices, with their alignment and SVM"},
-#ifdef CLI_HAVE_LAYOUT
-    {"layout", cli_layout, "Compare structs as the device and the host lay them out"},
-    {"generate", cli_generate, "Print a header with a struct's accessors"},
-#endif
-#ifdef CLI_HAVE_OVERHEAD
-    {"overhead", cli_overhead, "Show the memory a workload needs at each alignment"},
-#endif
-#ifdef CLI_HAVE_RUN
-    {"run", cli_run, "Run an unmodified OpenCL program on a pool"},
-#endif
+} command;
+
+static const command commands[] = {
+    {"devices", cli_devices, "", "List OpenCL devices, with their alignment and SVM"},
+    {"layout", CLI_LAYOUT, "libclang-dev",
+     "Compare structs as the device and the host lay them out"},
+    {"generate", CLI_LAYOUT, "libclang-dev", "Print a header with a struct's accessors"},
+    {"overhead", CLI_OVERHEAD, "libcsv-dev", "Show the memory a workload needs at each alignment"},
+    {"run", CLI_RUN, "opencl-c-headers", "Run an unmodified OpenCL program on a pool"},
 };
+
+static int run_command(const command *chosen, int argc, char **argv)
+{
+    if (chosen->run)
+        return chosen->run(argc, argv);
+    return cli_error("this clpool was built without '%s': install %s, and build it again",
+                     chosen->name, chosen->needs);
+}
 
 static void print_usage(FILE *stream)
 {
@@ -51,14 +88,11 @@ static int dispatch(int argc, char **argv)
     }
     for (size_t i = 0; i < CLP_COUNT(commands); i++)
         if (!strcmp(word, commands[i].name))
-            return commands[i].run(argc - 1, argv + 1);
+            return run_command(&commands[i], argc - 1, argv + 1);
     return cli_error("unknown command '%s'; see 'clpool --help'", word);
 }
 
 int main(int argc, char **argv)
 {
-    const int status = dispatch(argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return cli_error("cannot write the output: %s", strerror(errno));
-    return status;
+    return cli_finish(dispatch(argc, argv));
 }

@@ -74,25 +74,32 @@ static cl_int open_block(clp_arena *arena, clp_request request)
         arena->blocks = blocks;
         arena->capacity = capacity;
     }
+    cl_int status = request.queue
+                        ? clp_driver(clRetainCommandQueue(request.queue), "clRetainCommandQueue")
+                        : CL_SUCCESS;
+    if (status != CL_SUCCESS)
+        return status;
+    arena->queue = request.queue;
+
     /* A pool whose limit is near may still have room for the request alone. */
     const clp_settings *const settings = &arena->pool->settings;
     const uint64_t least = request.size;
     clp_place *const top = &arena->blocks[arena->count].place;
     request.size =
         clp_max(least, clp_min(arena->block_size, settings->max_allocation[arena->kind]));
-    cl_int status = clp_block_alloc(arena->pool, &request, top);
+    status = clp_block_alloc(arena->pool, &request, top);
     if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE && request.size > least) {
         request.size = least;
         status = clp_block_alloc(arena->pool, &request, top);
     }
-    if (status != CL_SUCCESS)
+    if (status != CL_SUCCESS) {
+        forget_top(arena);
         return status;
+    }
     arena->blocks[arena->count++].mark = ++arena->last_mark;
     arena->next = top->address;
     arena->end = top->address + request.size;
-    arena->queue = request.queue;
-    if (request.queue)
-        clRetainCommandQueue(request.queue);
+
     return CL_SUCCESS;
 }
 

@@ -9,6 +9,7 @@ typedef struct clp_memory {
     cl_mem buffer;    /* NULL for SVM */
     uint64_t address; /* 0 for a buffer */
     uint64_t size;
+    bool surrendered; /* the buffer is no longer ours to release */
 } clp_memory;
 
 typedef struct clp_backend clp_backend;
@@ -40,6 +41,7 @@ typedef struct clp_opencl_settings {
     cl_uint svm_alignment;
 } clp_opencl_settings;
 
+/* A backend that it has set is the caller's to destroy, even after a failure. */
 cl_int clp_backend_create_opencl(const clp_opencl_settings *settings, clp_backend **backend);
 
 /* Its SVM lies at multiples of `svm_alignment`, and mostly of nothing larger, as a driver's may. */

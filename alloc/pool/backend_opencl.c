@@ -77,10 +77,10 @@ static cl_int create(clp_backend *backend, clp_kind kind, clp_memory *memory)
 
 static void release(clp_backend *backend, const clp_memory *memory)
 {
-    if (memory->buffer)
-        clReleaseMemObject(memory->buffer);
-    else
+    if (!memory->buffer)
         clSVMFree(driver_of(backend)->settings.context, clp_pointer(memory->address));
+    else if (!memory->surrendered)
+        clReleaseMemObject(memory->buffer);
 }
 
 static cl_int create_handle(clp_backend *backend, cl_mem parent, uint64_t offset, uint64_t size,
@@ -147,7 +147,11 @@ cl_int clp_backend_create_opencl(const clp_opencl_settings *settings, clp_backen
     driver *const self = malloc(sizeof *self);
     if (!self)
         return clp_fail_host_memory("a pool");
-    cl_int status = CL_SUCCESS;
+    cl_int status = clp_driver(clRetainContext(settings->context), "clRetainContext");
+    if (status != CL_SUCCESS) {
+        free(self);
+        return status;
+    }
     *self = (driver){
         .backend = {create, release, create_handle, release_handle, NULL, NULL, destroy},
         .settings = *settings,
@@ -157,11 +161,6 @@ cl_int clp_backend_create_opencl(const clp_opencl_settings *settings, clp_backen
         self->backend.map = map;
         self->backend.transfer = transfer;
     }
-    if (status != CL_SUCCESS) {
-        free(self);
-        return clp_driver(status, "clCreateCommandQueue");
-    }
-    clRetainContext(settings->context);
     *backend = &self->backend;
-    return CL_SUCCESS;
+    return clp_driver(status, "clCreateCommandQueue");
 }

@@ -45,7 +45,7 @@ static bool surrender_if_whole(clp_pool *pool, const clp_place *place)
     const bool whole = block && clp_block_chunk(block)->heap->tier == CLP_WHOLE_TIER;
     if (whole) {
         clp_chunk *const chunk = clp_block_chunk(block);
-        clRetainMemObject(chunk->memory.buffer);
+        chunk->memory.surrendered = true;
         clp_block_end_life(pool, clp_index_link(pool, place, CLP_ROLE_LIVE));
         clp_heap_give(pool, id, chunk->heap->idle);
         clp_chunk_release_idle(pool, chunk);

@@ -30,17 +30,18 @@ static cl_int waiter_watch(const clp_pool *pool, clp_waiter *waiter, cl_event ev
         return status;
     if (!pool->settings.passive)
         status = event_info(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue);
+    if (status == CL_SUCCESS)
+        status = clp_driver(clRetainEvent(event), "clRetainEvent");
     if (status != CL_SUCCESS)
         return status;
-    clRetainEvent(event);
-    if (queue)
-        clRetainCommandQueue(queue);
-    waiter->fences[waiter->count++] =
-        (clp_fence){.queue = queue,
-                    .event = event,
-                    .trail = pool->settings.finish_needs_unflushed,
-                    .is_user_event = !queue && !pool->settings.passive};
-    return CL_SUCCESS;
+    clp_fence *const fence = &waiter->fences[waiter->count++];
+    fence->event = event;
+    fence->trail = pool->settings.finish_needs_unflushed;
+    fence->is_user_event = !queue && !pool->settings.passive;
+    if (queue &&
+        (status = clp_driver(clRetainCommandQueue(queue), "clRetainCommandQueue")) == CL_SUCCESS)
+        fence->queue = queue;
+    return status;
 }
 
 cl_int clp_waiter_create(const clp_pool *pool, const cl_event *events, cl_uint count,

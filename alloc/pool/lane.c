@@ -43,14 +43,18 @@ cl_int clp_lane_open(clp_pool *pool, cl_command_queue queue, clp_lane **result)
     if (*result)
         return CL_SUCCESS;
     bool in_order = false;
-    const cl_int status = clp_queue_check(pool, queue, &in_order);
+    cl_int status = clp_queue_check(pool, queue, &in_order);
     if (status != CL_SUCCESS)
         return status;
     clp_lane *const lane = clp_meta_alloc(pool, sizeof *lane);
     if (!lane)
         return clp_fail_bookkeeping();
     /* Or else the user might release it, and the next queue at its address would get its lane. */
-    clRetainCommandQueue(queue);
+    status = clp_driver(clRetainCommandQueue(queue), "clRetainCommandQueue");
+    if (status != CL_SUCCESS) {
+        clp_meta_free(pool, lane, sizeof *lane);
+        return status;
+    }
     lane->fence = (clp_fence){.queue = queue, .trail = pool->settings.finish_needs_unflushed};
     lane->in_order = in_order;
     lane->issued = lane->fenced = lane->honoured = pool->lane_serial++ << EPOCH_BITS;

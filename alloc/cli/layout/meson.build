@@ -18,7 +18,7 @@ if want['libclang'].allowed()
       if library.found() and cc.has_function('clang_getCursorPrettyPrinted',
           prefix: '#include <clang-c/Index.h>', args: headers, dependencies: library)
         libclang = [declare_dependency(compile_args: headers, dependencies: library)]
-        cli_args += '-DCLI_LLVM_PREFIX="@0@"'.format(prefix)
+        layout_args = '-DCLI_LLVM_PREFIX="@0@"'.format(prefix)
         break
       endif
     endif
@@ -30,16 +30,15 @@ if want['libclang'].enabled() and not have_libclang
   error('libclang was not found; on Debian and Ubuntu, install libclang-dev')
 endif
 
-cli_args += '-DCLI_HAVE_LAYOUT'
-cli_deps += libclang
 if have_libclang
-  # Where a host header that includes clpool's own finds them, after or before they are installed.
-  cli_args += [
-    '-DCLI_INSTALLED_HEADERS="@0@"'.format(get_option('prefix') / get_option('includedir')),
-    '-DCLI_SOURCE_HEADERS="@0@"'.format(meson.project_source_root() / 'include')]
-  cli_sources += files('compare.c', 'draw.c', 'generate.c', 'json.c', 'layout.c', 'leaf.c',
-                       'memory.c', 'names.c', 'parse.c', 'read.c', 'source.c', 'stand_ins.c',
-                       'table.c')
-else
-  cli_sources += files('missing.c')
+  cli_args += '-DCLI_LAYOUT=run_layout_program'
+  cli_helpers += executable('clpool-layout',
+    'compare.c', 'draw.c', 'generate.c', 'json.c', 'layout.c', 'leaf.c', 'main.c', 'memory.c',
+    'names.c', 'parse.c', 'read.c', 'source.c', 'stand_ins.c', 'table.c', '../cli.c',
+    c_args: [strict_args, layout_args,
+      # Where a host header that includes clpool's own finds them, after or before they are installed.
+      '-DCLI_INSTALLED_HEADERS="@0@"'.format(get_option('prefix') / get_option('includedir')),
+      '-DCLI_SOURCE_HEADERS="@0@"'.format(meson.project_source_root() / 'include')],
+    dependencies: [clpool_private_dep, jansson, libclang],
+    install: true)
 endif

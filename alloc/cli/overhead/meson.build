@@ -8,7 +8,7 @@ if libcsv.found()
   cli_sources += trace_reader_sources + files('advice.c', 'command.c', 'library.c', 'map.c',
     'models.c', 'page.c', 'print.c', 'progress.c', 'replay.c', 'schedule.c', 'workload.c')
   cli_deps += trace_reader_deps + [libm]
-  cli_args += '-DCLI_HAVE_OVERHEAD'
+  cli_args += '-DCLI_OVERHEAD=cli_overhead'
 else
   message('libcsv was not found, so there will be no `clpool overhead`')
 endif

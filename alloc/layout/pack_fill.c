@@ -8,7 +8,7 @@
  *
  * A guest takes the top of its gap. Every gap therefore ends on a boundary that suits all later
  * guests, and its length alone says what fits. */
-#include "pack_order.h"
+#include "layout/pack_order.h"
 
 #include <stdlib.h>
 

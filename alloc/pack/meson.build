@@ -1,1 +1,0 @@
-core_sources += files('pack.c', 'pack_arrays.c', 'pack_exact.c', 'pack_fill.c')

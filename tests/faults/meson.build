@@ -1,0 +1,21 @@
+# The linker sends the library's calls to these functions through inject.c.
+wrapped = [
+  'malloc', 'calloc', 'realloc', 'strdup', 'free',
+  'clBuildProgram', 'clCreateBuffer', 'clCreateCommandQueue', 'clCreateKernel',
+  'clCreateProgramWithSource', 'clCreateSubBuffer', 'clCreateUserEvent', 'clEnqueueFillBuffer',
+  'clEnqueueMarkerWithWaitList', 'clEnqueueNDRangeKernel', 'clEnqueueReadBuffer', 'clEnqueueSVMMap',
+  'clEnqueueSVMMemcpy', 'clEnqueueSVMUnmap', 'clEnqueueWriteBuffer', 'clFinish', 'clFlush',
+  'clGetCommandQueueInfo', 'clGetContextInfo', 'clGetDeviceIDs', 'clGetDeviceInfo', 'clGetEventInfo',
+  'clGetKernelInfo', 'clGetMemObjectInfo', 'clGetPlatformIDs', 'clGetPlatformInfo',
+  'clGetProgramBuildInfo', 'clReleaseCommandQueue', 'clReleaseContext', 'clReleaseEvent',
+  'clReleaseKernel', 'clReleaseMemObject', 'clReleaseProgram', 'clRetainCommandQueue',
+  'clRetainContext', 'clRetainEvent', 'clSVMAlloc', 'clSVMFree', 'clSetKernelArg',
+  'clSetKernelExecInfo', 'clWaitForEvents']
+
+test_runs += {
+  'name': 'faults',
+  'program': executable('test-faults', 'inject.c', 'others.c', 'pool.c',
+    link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
+    dependencies: pool_fixture_dep),
+  'on': ['pocl'],
+}

@@ -1,0 +1,229 @@
+/* Every call of pool.h and malloc.h, under every fault. */
+#include "inject.h"
+#include "pool/fixture.h"
+#include "support/process.h"
+
+#include <clpool/malloc.h>
+
+static clp_pool_config config;
+static cl_command_queue other_queue;
+static cl_kernel kernel;
+
+/* The blocks that the workload holds. Each is filled with its index as soon as it exists. */
+static block live[64];
+static size_t live_count;
+
+static size_t hold(clp_kind kind, cl_command_queue queue, size_t size)
+{
+    const size_t i = live_count++;
+    if (TRY(try_alloc(kind, queue, size, 4, &live[i]))) {
+        fill(cl_env.queue, live[i], (uint8_t)i, NULL);
+        OK(clFinish(cl_env.queue));
+    } else {
+        live[i].at.size = 0;
+    }
+    return i;
+}
+
+/* A free that fails must leave its block live, so it stays among those that are verified. */
+static void drop(size_t i, cl_command_queue queue, cl_event event)
+{
+    if (live[i].at.size &&
+        TRY(event ? try_free_after(live[i], 1, &event) : try_free(queue, live[i])))
+        live[i].at.size = 0;
+}
+
+static void use_kind(clp_kind kind, cl_event pending)
+{
+    hold(kind, NULL, 12);
+    hold(kind, cl_env.queue, 5000);
+    drop(hold(kind, NULL, 10), NULL, NULL);
+    drop(hold(kind, NULL, 12), cl_env.queue, NULL);
+    drop(hold(kind, cl_env.queue, 12), other_queue, NULL);
+    drop(hold(kind, NULL, 300 * KIB), cl_env.queue, NULL);
+    drop(hold(kind, NULL, 1000), NULL, pending);
+}
+
+static bool count_entry(void *count, const clp_walk_entry *entry)
+{
+    *(size_t *)count += !entry->is_chunk;
+    return true;
+}
+
+static void use_buffer_extras(void)
+{
+    cl_int status = CL_SUCCESS;
+    block *const whole = &live[live_count++];
+    *whole = (block){CLP_KIND_BUFFER, {.size = 1000}};
+    if (!TRY((whole->at.buffer = clp_buffer_alloc_whole(pool, NULL, 1000, &status), status))) {
+        whole->at.size = 0;
+        return;
+    }
+    fill(cl_env.queue, *whole, (uint8_t)(live_count - 1), NULL);
+    cl_mem view = NULL;
+    if (TRY((view = clp_buffer_view(pool, whole->at.buffer, 0, 10, &status), status)))
+        clReleaseMemObject(view);
+    TRY(clp_buffer_suits(whole->at.buffer, 0, cl_env.device, 4));
+}
+
+static cl_int null_to_status(const void *pointer)
+{
+    return pointer ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
+static void use_malloc(void **block_out)
+{
+    char *pointer = NULL, *moved = NULL;
+    if (!TRY(null_to_status(pointer = clp_calloc(pool, 3, 5))))
+        return;
+    pointer[14] = 42;
+    for (size_t size = 16; size < 100000; size *= 20)
+        pointer = TRY(null_to_status(moved = clp_realloc(pool, pointer, size))) ? moved : pointer;
+    cr_assert(pointer[0] == 0 && pointer[14] == 42 && clp_usable_size(pool, pointer) >= 15);
+    TRY(clp_svm_suits(pool, pointer, cl_env.device, 16));
+    *block_out = pointer;
+}
+
+static clp_arena *use_arena(clp_kind kind)
+{
+    cl_int status = CL_SUCCESS;
+    clp_arena *arena = NULL;
+    if (!TRY((arena = clp_arena_create(pool, kind, 1024, &status), status)))
+        return NULL;
+    clp_arena_mark mark = 0;
+    for (size_t i = 0; i < 3; i++) {
+        clp_slice slice;
+        if (kind == CLP_KIND_SLICE)
+            TRY(clp_arena_alloc_slice(arena, cl_env.queue, 600, 4, &slice));
+        else
+            TRY((clp_arena_alloc_svm(arena, NULL, 600, 4, &status), status));
+        if (i == 0)
+            TRY((mark = clp_arena_get_mark(arena), CL_SUCCESS));
+    }
+    TRY(clp_arena_reset(arena, cl_env.queue, mark));
+    return TRY(clp_arena_destroy(arena, other_queue)) ? NULL : arena;
+}
+
+static void workload(void)
+{
+    cl_int status = CL_SUCCESS;
+    live_count = 0;
+    if (!TRY((pool = clp_pool_create(cl_env.context, &config, &status), status)))
+        return;
+    cl_command_queue held = new_queue(0);
+    cl_event gate = clCreateUserEvent(cl_env.context, NULL), pending = NULL;
+    OK(clEnqueueMarkerWithWaitList(held, 1, &gate, &pending));
+    FOR_EACH_KIND(kind)
+    use_kind(kind, pending);
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    OK(clFinish(held));
+    clReleaseEvent(gate);
+    clReleaseEvent(pending);
+    clReleaseCommandQueue(held);
+
+    use_buffer_extras();
+    clp_arena *const arenas[] = {use_arena(CLP_KIND_SLICE), use_arena(CLP_KIND_SVM)};
+    void *from_malloc = NULL;
+    bool mapped = TRY(clp_svm_map(pool, cl_env.queue, CL_MAP_READ | CL_MAP_WRITE));
+    if (mapped) {
+        use_malloc(&from_malloc);
+        mapped = !TRY(clp_svm_unmap(pool, cl_env.queue));
+    }
+    TRY(clp_svm_bind(pool, kernel));
+    TRY((clp_pool_trim(pool, 0), CL_SUCCESS));
+    size_t walked = 0;
+    if (TRY(clp_pool_walk(pool, count_entry, &walked)))
+        cr_assert_eq(walked, stats().blocks);
+
+    /* With the faults over, the pool is whole, its blocks untouched, and it still works. */
+    heal();
+    if (mapped)
+        OK(clp_svm_unmap(pool, NULL));
+    status = clp_pool_check(pool);
+    cr_assert(status == CL_SUCCESS || (config.record && status == CL_OUT_OF_HOST_MEMORY), "%s",
+              clp_last_error());
+    for (size_t i = 0; i < live_count; i++) {
+        if (live[i].at.size &&
+            !(holds(cl_env.queue, live[i], (uint8_t)i) && try_free(NULL, live[i]) == CL_SUCCESS))
+            cr_assert_fail("block %zu is damaged or lost: %s", i, clp_last_error());
+    }
+    OK(clp_free(pool, from_malloc));
+    OK(clp_arena_destroy(arenas[0], NULL) | clp_arena_destroy(arenas[1], NULL));
+    FOR_EACH_KIND(kind)
+    give(NULL, take(kind, NULL, 100));
+    assert_drains();
+    clp_pool_destroy(pool);
+    pool = NULL;
+}
+
+/* Destroying has no way to fail, whatever is live or pending. */
+static void destroy_workload(void)
+{
+    use_config((clp_pool_config){.svm_grain = CLP_SVM_COARSE});
+    FOR_EACH_KIND(kind)
+    {
+        take(kind, NULL, 12);
+        give(cl_env.queue, take(kind, NULL, 12));
+        give(other_queue, take(kind, NULL, 5000));
+    }
+    OK(clp_svm_map(pool, NULL, CL_MAP_READ));
+    TRY((clp_pool_destroy(pool), CL_SUCCESS));
+    pool = NULL;
+}
+
+static void faults_open(void)
+{
+    opencl_open();
+    other_queue = new_queue(0);
+    kernel = new_kernel("kernel void nothing(void) {}", "nothing", NULL);
+}
+
+static void faults_close(void)
+{
+    clReleaseKernel(kernel);
+    clReleaseCommandQueue(other_queue);
+    pool_close();
+}
+
+TestSuite(pool_faults, .init = faults_open, .fini = faults_close);
+
+Test(pool_faults, a_default_pool_survives_every_fault)
+{
+    cr_assert_gt(sweep(workload), 200);
+}
+
+Test(pool_faults, so_does_a_coarse_one_that_records_under_a_limit)
+{
+    config = (clp_pool_config){
+        .svm_grain = CLP_SVM_COARSE, .limit = 2 * MIB, .record = scratch_path("trace")};
+    cr_assert_gt(sweep(workload), 200);
+}
+
+Test(pool_faults, so_does_a_debug_one)
+{
+    config = (clp_pool_config){.svm_grain = CLP_SVM_COARSE, .debug = true};
+    cr_assert_gt(sweep(workload), 200);
+}
+
+Test(pool_faults, destroying_gives_everything_back_whatever_fails)
+{
+    cr_assert_gt(sweep(destroy_workload), 10);
+}
+
+Test(pool_faults, reuse_on_one_queue_makes_no_driver_call_at_all)
+{
+    use_config((clp_pool_config){0});
+    for (int round = 0; round < 100; round++) {
+        if (round == 3)
+            arm();
+        FOR_EACH_KIND(kind)
+        {
+            const block small = take(kind, cl_env.queue, 12),
+                        large = take(kind, cl_env.queue, 100 * KIB);
+            give(cl_env.queue, small);
+            give(cl_env.queue, large);
+        }
+    }
+    disarm();
+    cr_assert_eq(driver_calls(), 0);
+}
