@@ -1,3 +1,10 @@
+if get_option('b_sanitize').contains('thread')
+  criterion = declare_dependency(
+    link_whole: static_library('plain', 'support/plain/runner.c', include_directories: 'support/plain'),
+    compile_args: '-Wno-sign-compare',
+    include_directories: 'support/plain')
+endif
+
 test_support_dep = declare_dependency(
   link_with: static_library('support', 'support/opencl.c', 'support/process.c',
     dependencies: [criterion, clpool_private_dep]),
