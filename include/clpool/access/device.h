@@ -35,18 +35,8 @@
 #error "CLP_SPLIT must be CLP_SPLIT_WORDS, CLP_SPLIT_COMPILER or CLP_SPLIT_PIECES"
 #endif
 
-/* rusticl and Oclgrind compile to SPIR and optimize later. Only rusticl undefines __SPIR__. */
-#if (defined(__SPIR32__) || defined(__SPIR64__) || defined(__SPIRV64__)) && !defined(__OPTIMIZE__)
-#define CLP_RAW_SPIR_
-#endif
-
 #define CLP_UNUSED_ __attribute__((__unused__))
-#if defined(CLP_RAW_SPIR_) && !defined(__SPIR__)
-/* rusticl inlines later anyway, and until then takes time quadratic in the number of variables. */
-#define CLP_INLINE_ static inline CLP_UNUSED_
-#else
-#define CLP_INLINE_ static inline CLP_UNUSED_ __attribute__((__always_inline__))
-#endif
+#define CLP_INLINE_ static inline __attribute__((__always_inline__, __unused__))
 #define CLP_OVERLOAD_ CLP_INLINE_ __attribute__((__overloadable__))
 #define CLP_UNROLL_ _Pragma("unroll")
 

@@ -12,8 +12,10 @@
 /* A piece is such bits in memory. Without may_alias, pieces of two widths do not see each other.
  * CLP_FITS_ says whether one may lie at a multiple of `align`; a GPU moves at most 16 bytes.
  * Two compilers are left no unaligned access: rusticl gets local and private ones wrong, and
- * Oclgrind forgets that a vector store was one. */
-#if CLP_SPLIT == CLP_SPLIT_COMPILER && !defined(CLP_RAW_SPIR_)
+ * Oclgrind forgets that a vector store was one. Both compile to SPIR, and optimize only later. */
+#if CLP_SPLIT == CLP_SPLIT_COMPILER && \
+    (defined(__OPTIMIZE__) ||          \
+     !(defined(__SPIR32__) || defined(__SPIR64__) || defined(__SPIRV64__)))
 #define CLP_ASSUMED_(n) 1
 #define CLP_FITS_(n, align) 1
 #else
