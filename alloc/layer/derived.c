@@ -45,13 +45,18 @@ cl_int derived_query(const memory_record *memory, cl_mem_info name, size_t size,
                                         used);
 
     const cl_int status = below.clGetMemObjectInfo(memory->entry.handle, name, size, value, used);
+    if (status != CL_SUCCESS || !value || name == CL_MEM_FLAGS)
+        return status;
     cl_mem block = memory->parent->entry.handle;
-    if (status == CL_SUCCESS && value && name == CL_MEM_ASSOCIATED_MEMOBJECT) {
+    if (name == CL_MEM_ASSOCIATED_MEMOBJECT) {
         memcpy(value, &block, sizeof block);
-    } else if (status == CL_SUCCESS && value && name == CL_MEM_OFFSET) {
-        const size_t offset = place_of(memory->entry.handle).offset - place_of(block).offset;
-        memcpy(value, &offset, sizeof offset);
+        return status;
     }
+    /* The offset, or the host pointer: NULL, to which Oclgrind adds the offset. */
+    size_t offset = 0;
+    memcpy(&offset, value, sizeof offset);
+    offset -= offset ? place_of(block).offset : 0;
+    memcpy(value, &offset, sizeof offset);
     return status;
 }
 

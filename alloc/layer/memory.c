@@ -238,7 +238,7 @@ static cl_uint references_to(const memory_record *block)
 static cl_int query(cl_mem handle, cl_mem_info name, size_t size, void *value, size_t *used)
 {
     if (name != CL_MEM_REFERENCE_COUNT && name != CL_MEM_FLAGS && name != CL_MEM_OFFSET &&
-        name != CL_MEM_ASSOCIATED_MEMOBJECT)
+        name != CL_MEM_ASSOCIATED_MEMOBJECT && name != CL_MEM_HOST_PTR)
         return below.clGetMemObjectInfo(handle, name, size, value, used);
 
     layer_lock();

@@ -122,10 +122,10 @@ static bool is_worth_keeping(pool_record *pool, uint64_t size)
 void *pools_allocate(memory_record *memory, cl_mem_flags flags, bool *served)
 {
     context_record *const context = context_find(memory->context);
-    if (stopped || !context || !context->traits.can_pool || !suit_a_pool(memory->kind, flags))
+    if (!context || !context->traits.can_pool || !suit_a_pool(memory->kind, flags))
         return NULL;
     smallest_memory = clp_min(smallest_memory, context->traits.memory);
-    if (memory->size > pools_limit() || is_backlogged())
+    if (memory->size > pools_limit() || is_backlogged() || stopped)
         return NULL;
     pools_enforce_limit();
     if (pools_idle() > pools_limit())

@@ -112,7 +112,7 @@ static bool betrays_parent(const probe *test, cl_mem image)
 }
 
 /* Whether an image can be made from any sub-buffer, and shows its bytes and nothing of where they
- * lie. PoCL refuses the image, and Oclgrind shows the place. */
+ * lie. PoCL refuses the image, Rusticl shows other bytes, and Oclgrind shows the place. */
 static bool images_take_sub_buffers(const probe *test)
 {
     static const uint8_t pixel[PIXEL_BYTES] = {0xC1, 0x90, 0x01, 0x5E};

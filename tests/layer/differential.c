@@ -33,7 +33,10 @@ static void assert_same_lines(const char *plain, const char *layered)
 static void compare(const char *first_seed)
 {
     const test_output plain = play(first_seed);
-    setenv("OPENCL_LAYERS", required_env("LAYER"), 1);
+    const char *const lower = getenv("OPENCL_LAYERS");
+    char layers[8192];
+    snprintf(layers, sizeof layers, "%s:%s", lower ? lower : "", required_env("LAYER"));
+    setenv("OPENCL_LAYERS", layers, 1);
     const test_output layered = play(first_seed);
     assert_same_lines(plain.out, layered.out);
 
@@ -49,9 +52,11 @@ Test(differential, a_program_cannot_tell)
     compare("1");
 }
 
-Test(differential, nor_without_carving)
+/* That is all that keeps the layer from carving on rusticl and Oclgrind. */
+Test(differential, nor_on_a_device_without_images)
 {
-    setenv("CLPOOL_LAYER_NO_CARVE", "1", 1);
+    setenv("OPENCL_LAYERS", required_env("SPY"), 1);
+    setenv("SPY_NO_IMAGES", "1", 1);
     compare("1000");
 }
 

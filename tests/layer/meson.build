@@ -13,20 +13,34 @@ layer_env = {
   'PLAY': layer_play.full_path(),
 }
 
+layer_tests = {}
 foreach name, part : {
   'layer': {'sources': ['fixture.c', 'limits.c', 'reuse.c'], 'on': everywhere},
   'layer-concurrent': {'sources': ['fixture.c', 'concurrent.c'], 'on': ['pocl', 'rusticl']},
+  'layer-carve': {'sources': ['fixture.c', 'carve.c'], 'on': ['rusticl']},
   'layer-svm': {'sources': ['fixture.c', 'svm.c'], 'on': ['pocl']},
   'layer-differential': {'sources': ['differential.c'], 'on': everywhere},
 }
+  layer_tests += {
+    name: executable('test-' + name, part['sources'], dependencies: [test_support_dep, libdl]),
+  }
   test_runs += {
     'name': name,
-    'program': executable('test-' + name, part['sources'], dependencies: [test_support_dep, libdl]),
+    'program': layer_tests[name],
     'on': part['on'],
     'env': layer_env,
     'depends': [layer, layer_spy, layer_play],
   }
 endforeach
+
+# Without images these two are carved, which the same tests must not notice.
+test_runs += {
+  'name': 'layer-carved',
+  'program': layer_tests['layer'],
+  'on': ['rusticl', 'oclgrind'],
+  'env': layer_env + {'SPY_NO_IMAGES': '1'},
+  'depends': [layer, layer_spy],
+}
 
 if jansson.found()
   layer_sample = executable('layer-sample', 'sample.c', dependencies: clpool_private_dep)

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -96,6 +97,15 @@ static cl_int mark(cl_command_queue queue, cl_uint count, const cl_event *waits,
                                : next->clEnqueueMarkerWithWaitList(queue, count, waits, event);
 }
 
+static cl_int query_device(cl_device_id device, cl_device_info name, size_t size, void *value,
+                           size_t *used)
+{
+    const cl_int status = next->clGetDeviceInfo(device, name, size, value, used);
+    if (status == CL_SUCCESS && value && name == CL_DEVICE_IMAGE_SUPPORT && getenv("SPY_NO_IMAGES"))
+        *(cl_bool *)value = CL_FALSE;
+    return status;
+}
+
 /* Every name with SPY in it is an extension function, which must not be called. */
 static void *find_extension(cl_platform_id platform, const char *name)
 {
@@ -119,6 +129,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
                    cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
 {
     static const cl_icd_dispatch hooks = {
+        .clGetDeviceInfo = query_device,
         .clCreateBuffer = create_buffer,
         .clSVMAlloc = allocate_svm,
         .clSVMFree = free_svm,

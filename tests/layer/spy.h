@@ -1,4 +1,5 @@
-/* A layer that counts the memory which is asked of the driver, and can pretend to run out. */
+/* A layer that counts the memory which is asked of the driver, and can pretend to run out. With
+ * SPY_NO_IMAGES set, devices say that they have no images. */
 #ifndef TESTS_LAYER_SPY_H
 #define TESTS_LAYER_SPY_H
 
