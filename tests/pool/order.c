@@ -279,12 +279,14 @@ Test(order, an_arenas_reset_is_ordered_like_a_free)
     assert_drains();
 }
 
+/* Atomic, since ThreadSanitizer cannot see the order that the driver keeps. */
+static _Atomic(clp_pool *) callback_pool;
 static atomic_int callback_status = 1;
 
 static void CL_CALLBACK free_when_done(cl_event event, cl_int state, void *buffer)
 {
     (void)event, (void)state;
-    callback_status = clp_buffer_free(pool, NULL, buffer);
+    callback_status = clp_buffer_free(callback_pool, NULL, buffer);
 }
 
 Test(order, a_callback_may_free_while_another_thread_waits_for_memory)
@@ -294,6 +296,7 @@ Test(order, a_callback_may_free_while_another_thread_waits_for_memory)
                 by_queue = take(CLP_KIND_BUFFER, NULL, MIB);
     cl_event gate = close_gate(first), filled = NULL;
     fill(first, by_callback, 1, &filled);
+    callback_pool = pool;
     OK(clSetEventCallback(filled, CL_COMPLETE, free_when_done, by_callback.at.buffer));
     give(first, by_queue);
     open_gate_later(gate);
