@@ -2,8 +2,6 @@
 
 #include "base/arith.h"
 
-#include <time.h>
-
 enum { PATIENCE = 8 };
 
 bool clp_fence_set(clp_fence *fence)
@@ -77,10 +75,4 @@ void clp_fence_destroy(clp_fence *fence)
     release_events(fence);
     if (fence->queue)
         clReleaseCommandQueue(fence->queue);
-}
-
-void clp_nap(uint32_t round)
-{
-    const struct timespec time = {.tv_nsec = 16000L << clp_min(round, 6)};
-    nanosleep(&time, NULL);
 }

@@ -33,9 +33,6 @@ bool clp_fence_poll(clp_fence *fence, bool may_block);
 /* Releases the event and the queue. */
 void clp_fence_destroy(clp_fence *fence);
 
-/* Sleeps between polls: briefly at first, and then for longer. */
-void clp_nap(uint32_t round);
-
 /* A marker on a queue that the user has just finished needs a moment to complete. Calls that do not
  * wait allow it this many naps, about 5 ms, or "free, finish, trim" would give nothing back. */
 enum { CLP_MARKER_NAPS = 10 };

@@ -26,7 +26,6 @@ static cl_int pool_new(const clp_pool_config *config, const clp_device_info *dev
     clp_pool *const pool = *result = calloc(1, sizeof *pool);
     if (!pool)
         return clp_fail_host_memory("a pool");
-    pthread_mutex_init(&pool->lock, NULL);
     pthread_mutex_init(&pool->growth, NULL);
     clp_list_init(&pool->chunks);
     clp_list_init(&pool->caches);
@@ -171,7 +170,6 @@ void clp_pool_destroy(clp_pool *pool)
         pool->backend->destroy(pool->backend);
     clp_index_destroy(pool);
     clp_nodes_destroy(&pool->nodes);
-    pthread_mutex_destroy(&pool->lock);
     pthread_mutex_destroy(&pool->growth);
     free(pool->settings.devices);
     free(pool);

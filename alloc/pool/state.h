@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/lock.h"
 #include "device/device.h"
 #include "pool/backend.h"
 #include "pool/recorder.h"
@@ -76,7 +77,7 @@ typedef struct clp_settings {
 } clp_settings;
 
 struct clp_pool {
-    pthread_mutex_t lock;
+    clp_brief_lock lock;
     clp_nodes nodes;
     struct {
         clp_node_id *buckets;
@@ -112,12 +113,12 @@ struct clp_pool {
 
 static inline void clp_lock(clp_pool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
+    clp_brief_acquire(&pool->lock);
 }
 
 static inline void clp_unlock(clp_pool *pool)
 {
-    pthread_mutex_unlock(&pool->lock);
+    clp_brief_release(&pool->lock);
 }
 
 static inline void clp_lock_both(clp_pool *pool)

@@ -1,0 +1,36 @@
+#include "base/lock.h"
+
+#include <time.h>
+
+enum { SPINS = 8 };
+
+static void relax(uint32_t times)
+{
+    while (times--) {
+#if defined(__x86_64__) || defined(__i386__)
+        __builtin_ia32_pause();
+#else
+        atomic_signal_fence(memory_order_seq_cst);
+#endif
+    }
+}
+
+void clp_nap(uint32_t round)
+{
+    const struct timespec time = {.tv_nsec = 16000L << clp_min(round, 6)};
+    nanosleep(&time, NULL);
+}
+
+/* Backing off leaves the lock, and all that it guards, in its holder's cache for a few turns. */
+void clp_brief_wait(clp_brief_lock *lock)
+{
+    for (uint32_t round = 0;; round++) {
+        for (uint32_t spin = 0; spin < SPINS; spin++) {
+            relax(1U << spin);
+            if (!atomic_load_explicit(&lock->held, memory_order_relaxed) &&
+                !atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
+                return;
+        }
+        clp_nap(round / 4);
+    }
+}
