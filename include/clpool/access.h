@@ -88,6 +88,6 @@
  * With -DCLP_CHECKED, the first misaligned promise or array index out of bounds is put there for
  * clp_faults_read. A function without a buffer prints its faults. Either way the kernel goes on
  * safely. Other builds, and the host, ignore the parameter. */
-#define CLP_FAULTS CLP_GLOBAL_ void *clp_faults CLP_UNUSED_
+#define CLP_FAULTS CLP_GLOBAL_ void *clp_faults CLP_UNUSED_ /* NOLINT: a declaration */
 
 #endif

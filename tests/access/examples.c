@@ -5,7 +5,7 @@
 TestSuite(examples, .init = opencl_open, .fini = opencl_close);
 
 #define EACH_SPLIT(split) \
-    for (const char *const *split = splits; split < splits + CLP_COUNT(splits); split++)
+    for (const char *const *(split) = splits; (split) < splits + CLP_COUNT(splits); (split)++)
 
 Test(examples, a_float4_from_a_row_of_131_floats)
 {

@@ -39,7 +39,7 @@ Test(host, every_type_loads_and_stores_at_every_offset_in_both_byte_orders)
 
 static unsigned half_of(float value)
 {
-    unsigned char bytes[2];
+    unsigned char bytes[2] = {0};
     CLP_STORE(half, bytes, value);
     return bytes[0] | bytes[1] << 8;
 }

@@ -11,15 +11,27 @@
 enum { SLOT = 256, OFFSETS = 16 };
 
 /* X(type, bytes in a lane, lanes) */
-#define FAMILY(X, T, lane)                                                                 \
-    X(T, lane, 1)                                                                          \
-    X(T##2, lane, 2) X(T##3, lane, 3) X(T##4, lane, 4) X(T##8, lane, 8) X(T##16, lane, 16) \
-        X(packed_##T##3, lane, 3)
-#define EVERY_TYPE(X)                                                                \
-    FAMILY(X, char, 1)                                                               \
-    FAMILY(X, uchar, 1) FAMILY(X, short, 2) FAMILY(X, ushort, 2) FAMILY(X, int, 4)   \
-        FAMILY(X, uint, 4) FAMILY(X, long, 8) FAMILY(X, ulong, 8) FAMILY(X, half, 2) \
-            FAMILY(X, float, 4) FAMILY(X, double, 8) X(pointer, 8, 1)
+#define FAMILY(X, T, lane) \
+    X(T, lane, 1)          \
+    X(T##2, lane, 2)       \
+    X(T##3, lane, 3)       \
+    X(T##4, lane, 4)       \
+    X(T##8, lane, 8)       \
+    X(T##16, lane, 16)     \
+    X(packed_##T##3, lane, 3)
+#define EVERY_TYPE(X)    \
+    FAMILY(X, char, 1)   \
+    FAMILY(X, uchar, 1)  \
+    FAMILY(X, short, 2)  \
+    FAMILY(X, ushort, 2) \
+    FAMILY(X, int, 4)    \
+    FAMILY(X, uint, 4)   \
+    FAMILY(X, long, 8)   \
+    FAMILY(X, ulong, 8)  \
+    FAMILY(X, half, 2)   \
+    FAMILY(X, float, 4)  \
+    FAMILY(X, double, 8) \
+    X(pointer, 8, 1)
 
 typedef struct trial {
     const char *type;

@@ -10,7 +10,7 @@
 #define NESTED(table) .fields = (table), .num_fields = CLP_COUNT(table)
 
 #define EACH_KIND(kind) \
-    for (clp_layout_kind kind = CLP_LAYOUT_NATURAL; kind <= CLP_LAYOUT_TILED; kind++)
+    for (clp_layout_kind kind = CLP_LAYOUT_NATURAL; (kind) <= CLP_LAYOUT_TILED; (kind)++)
 
 /* {uchar t; ulong v; uint a;} */
 extern const clp_field thirteen[3];

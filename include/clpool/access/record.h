@@ -3,6 +3,8 @@
 #ifndef CLPOOL_ACCESS_RECORD_H
 #define CLPOOL_ACCESS_RECORD_H
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these make declarations */
+
 /* Records of `bytes` each. The first is at a multiple of `base`, and each at a multiple of `start`.
  * A tile holds `records` of them. */
 #define CLP_LAYOUT_(R, bytes, base, start, records)    \
@@ -174,5 +176,7 @@
         CLP_PACK_ONE_(CLP_FIELD_TAG_(R, name), record_.name[j_], (0, j_))
 #define CLP_PACK_ONE_(tag, member, indices) \
     clp_insert_(CLP_OF_(encode, tag)(member), CLP_IN_ROW_(tag, indices));
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef __OPENCL_C_VERSION__
 #include <clpool/device.h> /* OpenCL's own headers use these names */
 #endif
-#define size 1 +
-#define align 2 +
-#define base 3 +
+#define size 1 + /* NOLINT: meant to break what uses it */
+#define align 2 + /* NOLINT: meant to break what uses it */
+#define base 3 + /* NOLINT: meant to break what uses it */
 #include "records.h"
 
 #define EXPECT(condition) if (!(condition)) return __LINE__

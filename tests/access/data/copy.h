@@ -1,7 +1,7 @@
 /* Copies record `i` of the table `mixed` between two layouts, for kernels and the host alike. */
 #define COPY(field) CLP_SET(TO, field, to, i, CLP_GET(FROM, field, from, i))
 #define COPY_ARRAY(field, count)    \
-    for (int j = 0; j < count; j++) \
+    for (int j = 0; j < (count); j++) \
         CLP_SET_AT(TO, field, to, i, j, CLP_GET_AT(FROM, field, from, i, j))
 
 static void NAME(CLP_GLOBAL void *to, const CLP_GLOBAL void *from, size_t i)
