@@ -78,7 +78,8 @@ typedef struct clp_pool_config {
     /* Puts guard bytes behind every block, and poisons freed fine-grained SVM for AddressSanitizer.
      * A free that finds its guard damaged still frees, and fails with CL_INVALID_OPERATION. Damage
      * by commands that had yet to run is found later, and reported by clp_pool_check. Slow, since
-     * guards are written and read with blocking transfers. */
+     * guards are written and read with blocking transfers: never call such a pool from a callback.
+     */
     bool debug;
 
     uint64_t spare[8]; /* for later releases; must be zero */
