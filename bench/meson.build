@@ -7,7 +7,5 @@ bench_harness_dep = declare_dependency(
 # Each suite is a program named bench-SUITE, and adds itself to this list.
 bench_programs = []
 foreach suite : ['peers', 'access', 'pack', 'host', 'driver', 'layer']
-  if fs.exists(suite / 'meson.build')
-    subdir(suite)
-  endif
+  subdir(suite)
 endforeach

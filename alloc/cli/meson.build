@@ -12,3 +12,4 @@ cli = executable('clpool', cli_sources,
   dependencies: cli_deps,
   link_depends: cli_helpers,
   install: true)
+install_man('../../docs/clpool.1')

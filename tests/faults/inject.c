@@ -160,8 +160,6 @@ WRAP(0, clGetPlatformInfo, (cl_platform_id a, cl_platform_info b, size_t c, void
 WRAP(0, clGetProgramBuildInfo, (cl_program a, cl_device_id b, cl_program_build_info c, size_t d,
     void *e, size_t *f), (a, b, c, d, e, f))
 WRAP(0, clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), (a, b, c, d))
-WRAP(0, clSetKernelExecInfo, (cl_kernel a, cl_kernel_exec_info b, size_t c, const void *d), (a, b,
-    c, d))
 WRAP(0, clWaitForEvents, (cl_uint a, const cl_event *b), (a, b))
 WRAP(1, clRetainCommandQueue, (cl_command_queue a), (a))
 WRAP(1, clRetainContext, (cl_context a), (a))
@@ -213,4 +211,16 @@ void __wrap_clSVMFree(cl_context context, void *memory)
 {
     run.objects--;
     __real_clSVMFree(context, memory);
+}
+
+void *bound[8];
+size_t bound_count;
+
+cl_int __real_clSetKernelExecInfo(cl_kernel kernel, cl_uint what, size_t size, const void *value);
+cl_int __wrap_clSetKernelExecInfo(cl_kernel kernel, cl_uint what, size_t size, const void *value)
+{
+    bound_count = size / sizeof *bound;
+    memcpy(bound, value, size < sizeof bound ? size : sizeof bound);
+    return should_fail(DRIVER) ? CL_OUT_OF_RESOURCES
+                               : __real_clSetKernelExecInfo(kernel, what, size, value);
 }

@@ -26,4 +26,8 @@ void heal(void);
 /* How many driver calls have been made while armed. */
 size_t driver_calls(void);
 
+/* The pointers of the last clSetKernelExecInfo. */
+extern void *bound[8];
+extern size_t bound_count;
+
 #endif

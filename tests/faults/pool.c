@@ -227,3 +227,17 @@ Test(pool_faults, reuse_on_one_queue_makes_no_driver_call_at_all)
     disarm();
     cr_assert_eq(driver_calls(), 0);
 }
+
+/* PoCL follows pointers whether or not it was told of them, so only the call itself can show this.
+ */
+Test(pool_faults, binding_names_each_svm_chunk_that_holds_something)
+{
+    use_config((clp_pool_config){0});
+    const block first = take(CLP_KIND_SVM, NULL, MIB), idle = take(CLP_KIND_SVM, NULL, MIB);
+    take(CLP_KIND_SLICE, NULL, MIB);
+    const block second = take(CLP_KIND_SVM, NULL, MIB);
+    give(NULL, idle);
+    OK(clp_svm_bind(pool, kernel));
+    cr_assert(bound_count == 2 && (uintptr_t)bound[0] == first.at.offset &&
+              (uintptr_t)bound[1] == second.at.offset);
+}

@@ -132,6 +132,28 @@ Test(order, a_reused_block_that_is_freed_elsewhere_still_waits_for_its_first_que
     }
 }
 
+Test(order, every_piece_of_a_pending_block_still_waits)
+{
+    const block a = take(CLP_KIND_SLICE, first, 100 * KIB);
+    cl_event gate = close_gate(first);
+    give(first, a);
+    const block pieces[] = {take(CLP_KIND_SLICE, first, 50 * KIB),
+                            take(CLP_KIND_SLICE, first, 50 * KIB)};
+    give(NULL, pieces[1]);
+    cr_assert_eq(stats().pending, 50 * KIB);
+
+    /* So does the unused end that an arena gives back at a mark. */
+    clp_arena *const arena = clp_arena_create(pool, CLP_KIND_SLICE, 50 * KIB, NULL);
+    clp_slice little;
+    OK(clp_arena_alloc_slice(arena, first, KIB, 4, &little));
+    clp_arena_get_mark(arena);
+    cr_assert_eq(stats().pending, 49 * KIB);
+    assert_withheld(CLP_KIND_SLICE, second,
+                    (clp_slice){little.buffer, little.offset + KIB, 40 * KIB});
+    open_gate(gate);
+    OK(clp_arena_destroy(arena, first));
+}
+
 Test(order, a_block_waits_for_every_one_of_its_events)
 {
     FOR_EACH_KIND(kind) FOR_EACH_SIZE(size)
