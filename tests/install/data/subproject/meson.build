@@ -1,0 +1,3 @@
+project('program', 'c')
+
+executable('program', 'program.c', dependencies: dependency('clpool'))
