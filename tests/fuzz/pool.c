@@ -1,0 +1,374 @@
+/* Any config, and any series of calls, right or wrong, on simulated devices. The pool gives the
+ * documented answer to each, always agrees with the model, and in the end gives everything back. */
+#include "model.h"
+
+#include "pool/guard.h"
+#include "pool/private.h"
+
+#include <pthread.h>
+
+enum { MAX_CALLS = 200, MAX_MARKS = 8 };
+
+typedef struct marked_arena {
+    clp_arena *arena;
+    struct mark {
+        clp_arena_mark mark;
+        uint64_t allocations;
+    } marks[MAX_MARKS]; /* the first is the start */
+    size_t num_marks;
+} marked_arena;
+
+typedef struct trial {
+    choices in;
+    clp_pool_config config;
+    uint64_t memory; /* the device's */
+    clp_pool *pool;
+    model expected;
+    marked_arena arenas[CLP_KIND_SVM + 1];
+    uint64_t arena_allocations;
+    block last_freed;
+} trial;
+
+static uint64_t take_size(choices *in)
+{
+    static const size_t bits[] = {7, 7, 9, 12, 12, 17, 23, 40};
+    return take_rarely(in, 128) ? SIZE_MAX - take_byte(in) : take_number(in, TAKE_FROM(in, bits));
+}
+
+static void open_pool(trial *s)
+{
+    choices *const in = &s->in;
+    clp_simulated_device devices[2] = {0};
+    const uint64_t memory = take_rarely(in, 4) ? take_number(in, 26) : 0;
+    s->memory = memory ? memory : UINT64_MAX;
+    const size_t count = 1 + take_below(in, 2);
+    cl_device_id first = clp_simulated_device_id(0);
+    s->config.num_devices = take_rarely(in, 4);
+    s->config.limit = take_rarely(in, 3) ? take_number(in, 26) : 0;
+    s->config.chunk_size = take_rarely(in, 3) ? take_number(in, 24) : 0;
+    s->config.svm_grain = (clp_svm_grain)take_below(in, CLP_SVM_NONE + 1);
+    s->config.single_chunk = take_rarely(in, 6);
+    s->config.never_wait = take_rarely(in, 2);
+    s->config.debug = take_rarely(in, 8);
+
+    model *const expected = &s->expected;
+    expected->capacity = s->config.limit ? clp_min(s->memory, s->config.limit) : s->memory;
+    expected->max_svm_allocation = UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        devices[i].memory = memory;
+        devices[i].base_alignment_bits = 8U << take_below(in, take_rarely(in, 8) ? 21 : 10);
+        devices[i].max_allocation = take_rarely(in, 4) ? 1 + take_number(in, 26) : 64 * CLP_GIB;
+        expected->max_svm_allocation =
+            clp_min(expected->max_svm_allocation, devices[i].max_allocation);
+        if (i == 0 || !s->config.num_devices) {
+            expected->max_allocation = expected->max_svm_allocation;
+            expected->base_alignment =
+                clp_max(expected->base_alignment, devices[i].base_alignment_bits / 8);
+        }
+    }
+    clp_pool_config config = s->config;
+    config.devices = config.num_devices ? &first : NULL;
+    cl_int status = 1;
+    s->pool = clp_pool_create_simulated(devices, count, &config, &status);
+    const bool too_large = config.single_chunk && config.limit && config.chunk_size > config.limit;
+    const bool lacking = config.svm_grain == CLP_SVM_FINE_ATOMICS;
+    REQUIRE(status == (too_large ? CL_INVALID_VALUE : lacking ? CL_INVALID_OPERATION : CL_SUCCESS));
+    REQUIRE(!s->pool == (too_large || lacking));
+}
+
+/* ---- Allocating ----------------------------------------------------------------------------- */
+
+typedef enum source { PLAIN, WHOLE, ARENA } source;
+
+static cl_int call_alloc(trial *s, source from, block *b)
+{
+    clp_arena *const arena = s->arenas[b->kind].arena;
+    cl_int status = 1;
+    clp_slice slice = {0};
+    void *pointer = NULL;
+    if (b->kind == CLP_KIND_BUFFER)
+        slice.buffer = from == WHOLE ? clp_buffer_alloc_whole(s->pool, NULL, b->size, &status)
+                                     : clp_buffer_alloc(s->pool, NULL, b->size, &status);
+    else if (b->kind == CLP_KIND_SLICE)
+        status = from == ARENA ? clp_arena_alloc_slice(arena, NULL, b->size, b->align, &slice)
+                               : clp_slice_alloc(s->pool, NULL, b->size, b->align, &slice);
+    else if (from == WHOLE)
+        pointer = clp_svm_alloc_whole(s->pool, NULL, b->size, &status);
+    else
+        pointer = from == ARENA ? clp_arena_alloc_svm(arena, NULL, b->size, b->align, &status)
+                                : clp_svm_alloc(s->pool, NULL, b->size, b->align, &status);
+    b->buffer = slice.buffer;
+    b->address = slice.offset + (uintptr_t)pointer;
+    REQUIRE(status == CL_SUCCESS || (!b->buffer && !b->address && !slice.size));
+    REQUIRE(status != CL_SUCCESS || b->kind != CLP_KIND_SLICE || slice.size == b->size);
+    return status;
+}
+
+static uint64_t most_for(const trial *s, clp_kind kind)
+{
+    return kind == CLP_KIND_SVM ? s->expected.max_svm_allocation : s->expected.max_allocation;
+}
+
+static cl_int mistake_in(const trial *s, block wanted)
+{
+    const uint64_t most = most_for(s, wanted.kind);
+    if (wanted.kind == CLP_KIND_SVM && s->config.svm_grain == CLP_SVM_NONE)
+        return CL_INVALID_OPERATION;
+    if (wanted.size == 0 || wanted.size > most)
+        return CL_INVALID_BUFFER_SIZE;
+    return clp_is_power_of_two(wanted.align) && wanted.align <= most ? CL_SUCCESS
+                                                                     : CL_INVALID_VALUE;
+}
+
+/* There is room where nothing bounds the pool, or where it is empty and the block is in bounds. The
+ * limit need not allow for padding, but the device must. */
+static bool must_fit(const trial *s, block wanted)
+{
+    const uint64_t natural = clp_min(s->expected.base_alignment, 128);
+    const bool shifts = wanted.kind == CLP_KIND_SVM && wanted.align > natural;
+    const uint64_t need = wanted.size + (shifts ? 2 * wanted.align : 0);
+    const uint64_t padded =
+        clp_align_up(need + (s->config.debug ? CLP_GUARD_BYTES : 0), wanted.align);
+    if (s->config.single_chunk || need > most_for(s, wanted.kind))
+        return false;
+    return s->expected.capacity == UINT64_MAX ||
+           (s->expected.count == 0 && need <= s->expected.capacity && padded <= s->memory);
+}
+
+static bool allocate(trial *s, source from, block wanted)
+{
+    if (s->expected.count == MAX_BLOCKS)
+        return false;
+    const cl_int status = call_alloc(s, from, &wanted);
+    if (wanted.kind == CLP_KIND_BUFFER)
+        wanted.align = s->expected.base_alignment;
+    else if (wanted.kind == CLP_KIND_SVM && from == WHOLE)
+        wanted.align = clp_min(s->expected.base_alignment, 128);
+    else if (wanted.align == 0)
+        wanted.align = 128;
+
+    const cl_int mistake = mistake_in(s, wanted);
+    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE)
+        REQUIRE(mistake == CL_SUCCESS && !must_fit(s, wanted));
+    else
+        REQUIRE(status == mistake);
+    wanted.in_arena = from == ARENA ? ++s->arena_allocations : 0;
+    if (status == CL_SUCCESS)
+        model_add(&s->expected, wanted);
+    return status == CL_SUCCESS;
+}
+
+static void do_allocate(trial *s)
+{
+    choices *const in = &s->in;
+    block wanted = {.kind = (clp_kind)take_below(in, 3)};
+    wanted.size = take_size(in);
+    wanted.align = take_rarely(in, 8) ? take_number(in, 22) : (1U << take_below(in, 14)) / 2;
+    const source from = take_rarely(in, 8)                                   ? WHOLE
+                        : s->arenas[wanted.kind].arena && take_rarely(in, 2) ? ARENA
+                                                                             : PLAIN;
+    size_t times = take_rarely(in, 8) ? take_byte(in) : 0;
+    while (allocate(s, from, wanted) && times-- > 0)
+        continue;
+}
+
+/* ---- Freeing -------------------------------------------------------------------------------- */
+
+static cl_int call_free(trial *s, block b, bool after)
+{
+    const clp_slice slice = {b.buffer, b.address, b.size};
+    void *const pointer = (void *)(uintptr_t)b.address;
+    if (b.kind == CLP_KIND_BUFFER)
+        return after ? clp_buffer_free_after(s->pool, b.buffer, 0, NULL)
+                     : clp_buffer_free(s->pool, NULL, b.buffer);
+    if (b.kind == CLP_KIND_SLICE)
+        return after ? clp_slice_free_after(s->pool, slice, 0, NULL)
+                     : clp_slice_free(s->pool, NULL, slice);
+    return after ? clp_svm_free_after(s->pool, pointer, 0, NULL)
+                 : clp_svm_free(s->pool, NULL, pointer);
+}
+
+/* `place` may be anywhere: only the start of a live block that is no arena's is taken. */
+static void free_at(trial *s, block place, bool after)
+{
+    block *const live = model_find(&s->expected, place);
+    const cl_int status = call_free(s, place, after);
+    if (live && !live->in_arena) {
+        REQUIRE(status == CL_SUCCESS);
+        s->last_freed = *live;
+        model_remove(&s->expected, live);
+    } else if (!place.buffer && !place.address) {
+        REQUIRE(status == CL_SUCCESS);
+    } else if (place.kind == CLP_KIND_SVM && s->config.svm_grain == CLP_SVM_NONE) {
+        REQUIRE(status == CL_INVALID_VALUE || status == CL_INVALID_OPERATION);
+    } else {
+        REQUIRE(status ==
+                (place.kind == CLP_KIND_BUFFER ? CL_INVALID_MEM_OBJECT : CL_INVALID_VALUE));
+    }
+}
+
+static block take_block(trial *s)
+{
+    const size_t count = s->expected.count;
+    return count ? s->expected.blocks[take_below(&s->in, MAX_BLOCKS) % count] : s->last_freed;
+}
+
+static void do_free(trial *s)
+{
+    const bool after = take_rarely(&s->in, 4);
+    free_at(s, take_block(s), after);
+}
+
+static void do_free_many(trial *s)
+{
+    const size_t step = 1 + take_below(&s->in, 4);
+    for (size_t i = s->expected.count; i >= step; i -= step)
+        free_at(s, s->expected.blocks[i - step], false);
+}
+
+/* Twice, as another kind, or beside a block. */
+static void do_free_wrongly(trial *s)
+{
+    block place = take_rarely(&s->in, 3) ? s->last_freed : take_block(s);
+    const uint64_t shifts[] = {0, 1, place.size, place.align, -place.align, take_size(&s->in)};
+    place.address += TAKE_FROM(&s->in, shifts);
+    if (take_rarely(&s->in, 3))
+        place.kind = (clp_kind)take_below(&s->in, 3);
+    place.address = place.kind == CLP_KIND_BUFFER ? 0 : place.address;
+    place.buffer = place.kind == CLP_KIND_SVM ? NULL : place.buffer;
+    free_at(s, place, take_rarely(&s->in, 4));
+}
+
+/* ---- The other calls ------------------------------------------------------------------------ */
+
+static void do_resize(trial *s)
+{
+    block *const live = model_find(&s->expected, take_block(s));
+    if (!live || live->kind != CLP_KIND_SVM || live->in_arena)
+        return;
+    block resized = *live;
+    void *const pointer = (void *)(uintptr_t)live->address;
+    const uint64_t size =
+        take_rarely(&s->in, 2) ? take_size(&s->in) : live->size + take_byte(&s->in) - 128;
+    if (clp_svm_resize(s->pool, pointer, size)) {
+        REQUIRE(size > 0 && size <= s->expected.max_svm_allocation);
+        resized.size = size;
+        model_remove(&s->expected, live);
+        model_add(&s->expected, resized);
+    }
+    size_t holds = 0, align = 0;
+    REQUIRE(clp_svm_inspect(s->pool, pointer, &holds, &align) == CL_SUCCESS);
+    REQUIRE(holds == resized.size && align >= resized.align && resized.address % align == 0);
+}
+
+static void do_view(trial *s)
+{
+    const block of = take_block(s);
+    if (of.kind != CLP_KIND_BUFFER || !s->expected.count)
+        return;
+    const uint64_t offset = take_size(&s->in), size = take_size(&s->in);
+    const bool good = size > 0 && offset < of.size && size <= of.size - offset &&
+                      offset % s->expected.base_alignment == 0;
+    cl_int status = 1;
+    REQUIRE(!clp_buffer_view(s->pool, of.buffer, offset, size, &status) == !good);
+    REQUIRE((status == CL_SUCCESS) == good);
+}
+
+static void do_trim(trial *s)
+{
+    const uint64_t keep = take_size(&s->in);
+    clp_stats before, after;
+    clp_pool_get_stats(s->pool, &before);
+    const size_t given_back = clp_pool_trim(s->pool, keep);
+    clp_pool_get_stats(s->pool, &after);
+    REQUIRE(after.reserved == before.reserved - given_back);
+    REQUIRE(after.reserved <= keep || after.idle == 0);
+    REQUIRE(before.reserved > keep || given_back == 0);
+}
+
+static void do_arena(trial *s)
+{
+    const clp_kind kind = take_rarely(&s->in, 2) ? CLP_KIND_SVM : CLP_KIND_SLICE;
+    marked_arena *const a = &s->arenas[kind];
+    if (!a->arena) {
+        *a = (marked_arena){clp_arena_create(s->pool, kind, take_size(&s->in), NULL), {{0}}, 1};
+    } else if (a->num_marks < MAX_MARKS && !take_rarely(&s->in, 3)) {
+        a->marks[a->num_marks++] =
+            (struct mark){clp_arena_get_mark(a->arena), s->arena_allocations};
+    } else {
+        const struct mark latest = a->marks[a->num_marks - 1];
+        a->num_marks = 1 + take_below(&s->in, a->num_marks);
+        const struct mark to = a->marks[a->num_marks - 1];
+        REQUIRE(clp_arena_reset(a->arena, NULL, to.mark) == CL_SUCCESS);
+        if (latest.mark != to.mark)
+            REQUIRE(clp_arena_reset(a->arena, NULL, latest.mark) == CL_INVALID_VALUE);
+        for (size_t i = s->expected.count; i-- > 0;) {
+            block *const b = &s->expected.blocks[i];
+            if (b->kind == kind && b->in_arena > to.allocations)
+                model_remove(&s->expected, b);
+        }
+    }
+}
+
+static void do_compare(trial *s)
+{
+    model_compare(&s->expected, s->pool);
+}
+
+static void *do_some(void *user)
+{
+    static void (*const calls[])(trial *) = {
+        do_allocate, do_allocate, do_allocate, do_allocate,  do_allocate,     do_free,
+        do_free,     do_free,     do_resize,   do_free_many, do_free_wrongly, do_resize,
+        do_view,     do_trim,     do_arena,    do_compare,
+    };
+    trial *const s = user;
+    for (size_t i = 0; i < 8 && s->in.next < s->in.end; i++)
+        TAKE_FROM(&s->in, calls)(s);
+    return NULL;
+}
+
+/* One thread runs at a time, so that an input always does the same. */
+static void do_some_on_another_thread(trial *s)
+{
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, do_some, s) == 0 && pthread_join(thread, NULL) == 0);
+}
+
+static void empty_pool(trial *s)
+{
+    do_compare(s);
+    while (s->expected.count) {
+        block *const last = &s->expected.blocks[s->expected.count - 1];
+        REQUIRE(last->in_arena || call_free(s, *last, false) == CL_SUCCESS);
+        model_remove(&s->expected, last);
+    }
+    for (size_t kind = 0; kind < CLP_COUNT(s->arenas); kind++)
+        REQUIRE(clp_arena_destroy(s->arenas[kind].arena, NULL) == CL_SUCCESS);
+    do_compare(s);
+    clp_pool_trim(s->pool, 0);
+    clp_stats stats;
+    clp_pool_get_stats(s->pool, &stats);
+    REQUIRE(stats.reserved == 0 && stats.padding == 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    trial s = {.in = {data, data + size}};
+    open_pool(&s);
+    if (!s.pool)
+        return 0;
+    for (size_t calls = 0; calls < MAX_CALLS && s.in.next < s.in.end; calls += 8) {
+        if (take_rarely(&s.in, 16))
+            do_some_on_another_thread(&s);
+        else
+            do_some(&s);
+    }
+    /* Sometimes the pool is destroyed with its blocks live, which must leak nothing either. */
+    if (size % 4 == 0 && !s.arenas[CLP_KIND_SLICE].arena && !s.arenas[CLP_KIND_SVM].arena)
+        do_compare(&s);
+    else
+        empty_pool(&s);
+    clp_pool_destroy(s.pool);
+    return 0;
+}
