@@ -55,7 +55,9 @@ static void plan_block(clp_pool *pool, alloc_job *job)
         return;
     }
     /* Padding must not make a request fail that would fit without it. */
-    const uint64_t ceiling = clp_min(settings->limit, settings->max_allocation[request->kind]);
+    const uint64_t single = clp_single_chunk_size(settings, request->kind);
+    const uint64_t ceiling =
+        single ? single : clp_min(settings->limit, settings->max_allocation[request->kind]);
     const uint64_t size = request->size + (settings->debug ? CLP_GUARD_BYTES : 0);
     job->need.size = clp_max(request->size,
                              clp_min(clp_footprint(request->kind, size, request->align), ceiling));
@@ -128,11 +130,14 @@ static cl_int take_or_grow(clp_pool *pool, alloc_job *job)
     return job->driver_refused ? CLP_NO_ROOM : status;
 }
 
-/* A block in the wrong tier may pin a large chunk, which is still better than failing. */
-static cl_int take_from_any_tier(clp_pool *pool, alloc_job *job)
+/* It may pin a large chunk, or give one too many sub-buffers, which is still better than failing.
+ */
+static cl_int take_from_any_hole(clp_pool *pool, alloc_job *job)
 {
     clp_heap *const own = job->need.heap;
     cl_int status = CLP_NO_ROOM;
+    for (clp_link *link = pool->chunks.next; link != &pool->chunks; link = link->next)
+        clp_heap_unplug(pool, CLP_OWNER(link, clp_chunk, in_pool));
     job->need.desperate = true;
     for (uint32_t tier = 0;
          own->tier != CLP_WHOLE_TIER && tier < CLP_TIERS && status == CLP_NO_ROOM; tier++) {
@@ -140,19 +145,17 @@ static cl_int take_from_any_tier(clp_pool *pool, alloc_job *job)
         status = take(pool, job);
     }
     job->need.heap = own;
+    job->need.desperate = false;
     return status;
 }
 
 static cl_int make_room(clp_pool *pool, alloc_job *job)
 {
-    clp_caches_drain(pool, false);
     cl_int status = take_or_grow(pool, job);
     if (status != CLP_NO_ROOM)
         return status;
 
     clp_caches_drain(pool, true);
-    for (clp_link *link = pool->chunks.next; link != &pool->chunks; link = link->next)
-        clp_heap_unplug(pool, CLP_OWNER(link, clp_chunk, in_pool));
     if ((status = take(pool, job)) != CLP_NO_ROOM)
         return status;
     clp_chunks_trim(pool, 0);
@@ -163,7 +166,7 @@ static cl_int make_room(clp_pool *pool, alloc_job *job)
         if ((status = take_or_grow(pool, job)) != CLP_NO_ROOM)
             return status;
     }
-    return take_from_any_tier(pool, job);
+    return take_from_any_hole(pool, job);
 }
 
 static cl_int fail_no_room(clp_pool *pool, const alloc_job *job)
@@ -173,7 +176,8 @@ static cl_int fail_no_room(clp_pool *pool, const alloc_job *job)
     char cause[160];
     if (job->driver_refused)
         snprintf(cause, sizeof cause, "the device is out of memory (%.100s)", clp_last_error());
-    else if (single)
+    else if (single &&
+             (clp_heap_at(pool, job->request.kind, 0)->chunks || job->request.size > single))
         snprintf(cause, sizeof cause, "the single chunk has %" PRIu64 " bytes", single);
     else if (settings->limit != UINT64_MAX)
         snprintf(cause, sizeof cause, "the limit is %" PRIu64 " bytes", settings->limit);
@@ -189,22 +193,40 @@ static cl_int fail_no_room(clp_pool *pool, const alloc_job *job)
                     stats.reserved, stats.largest_hole);
 }
 
+/* While much of the pool is pending, its markers get this many naps, about a millisecond, before it
+ * grows. Otherwise a steady loop would grow whenever it asked a moment too early, for ever. */
+enum { NAPS_BEFORE_GROWING = 6 };
+
+static bool should_hold_off(const clp_pool *pool, const alloc_job *job, uint32_t round)
+{
+    return round < NAPS_BEFORE_GROWING && !pool->settings.passive &&
+           pool->pending >= job->need.size && pool->pending > pool->reserved / 4 &&
+           clp_more_will_come(pool);
+}
+
+static bool waiting_may_help(clp_pool *pool, const alloc_job *job)
+{
+    const uint64_t single = clp_single_chunk_size(&pool->settings, job->request.kind);
+    return pool->pending && clp_more_will_come(pool) && (!single || job->request.size <= single) &&
+           job->request.size <= pool->settings.limit - clp_snapshot(pool).requested;
+}
+
 /* Waits by polling, with no lock held: any one of several queues may be the first to finish. */
 static cl_int take_slowly(clp_pool *pool, alloc_job *job)
 {
-    const clp_settings *const settings = &pool->settings;
-    const uint64_t single = clp_single_chunk_size(settings, job->request.kind);
-    const bool could_fit = job->request.size <= (single ? single : settings->limit);
+    const bool may_wait = !pool->settings.never_wait && !job->request.never_wait;
     bool fenced = false;
     for (uint32_t round = 0;; round++) {
         clp_lock_both(pool);
-        fenced |= clp_collect(pool, round > 0 && !settings->never_wait);
-        cl_int status = make_room(pool, job);
-
-        const bool patient = !settings->never_wait || (fenced && round < CLP_MARKER_NAPS);
-        if (status == CLP_NO_ROOM &&
-            !(could_fit && patient && pool->pending && clp_more_will_come(pool)))
-            status = fail_no_room(pool, job);
+        fenced |= clp_collect(pool, round > NAPS_BEFORE_GROWING && may_wait);
+        clp_caches_drain(pool, false);
+        cl_int status = take(pool, job);
+        if (status == CLP_NO_ROOM && !should_hold_off(pool, job, round)) {
+            status = make_room(pool, job);
+            const bool patient = may_wait || (fenced && round < CLP_MARKER_NAPS);
+            if (status == CLP_NO_ROOM && !(patient && waiting_may_help(pool, job)))
+                status = fail_no_room(pool, job);
+        }
         clp_unlock_both(pool);
         if (status != CLP_NO_ROOM)
             return status;

@@ -87,9 +87,11 @@ static cl_int open_block(clp_arena *arena, clp_request request)
     clp_place *const top = &arena->blocks[arena->count].place;
     request.size =
         clp_max(least, clp_min(arena->block_size, settings->max_allocation[arena->kind]));
+    request.never_wait = request.size > least;
     status = clp_block_alloc(arena->pool, &request, top);
     if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE && request.size > least) {
         request.size = least;
+        request.never_wait = false;
         status = clp_block_alloc(arena->pool, &request, top);
     }
     if (status != CL_SUCCESS) {
@@ -129,8 +131,8 @@ cl_int clp_arena_alloc_slice(clp_arena *arena, cl_command_queue queue, size_t si
     if (!slice)
         return clp_fail(CL_INVALID_VALUE, "the place for the slice is NULL");
     clp_place place = {0};
-    const cl_int status =
-        bump(arena, (clp_request){CLP_KIND_SLICE, CLP_SHAPE_ARENA, queue, size, align}, &place);
+    const cl_int status = bump(
+        arena, (clp_request){CLP_KIND_SLICE, CLP_SHAPE_ARENA, queue, size, align, false}, &place);
     *slice = (clp_slice){place.home, (size_t)place.address, status == CL_SUCCESS ? size : 0};
     return status;
 }
@@ -139,8 +141,9 @@ void *clp_arena_alloc_svm(clp_arena *arena, cl_command_queue queue, size_t size,
                           cl_int *err)
 {
     clp_place place = {0};
-    clp_report(
-        err, bump(arena, (clp_request){CLP_KIND_SVM, CLP_SHAPE_ARENA, queue, size, align}, &place));
+    clp_report(err,
+               bump(arena, (clp_request){CLP_KIND_SVM, CLP_SHAPE_ARENA, queue, size, align, false},
+                    &place));
     return clp_pointer(place.address);
 }
 

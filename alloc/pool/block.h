@@ -46,6 +46,7 @@ typedef struct clp_request {
     cl_command_queue queue;
     uint64_t size;
     uint64_t align; /* 0 for the kind's default */
+    bool never_wait;
 } clp_request;
 
 /* What a freed block must wait for: a queue, or events, or with all zero nothing. */

@@ -7,7 +7,7 @@
 static cl_mem buffer_alloc(clp_pool *pool, clp_shape shape, cl_command_queue queue, size_t size,
                            cl_int *err)
 {
-    const clp_request request = {CLP_KIND_BUFFER, shape, queue, size, 0};
+    const clp_request request = {CLP_KIND_BUFFER, shape, queue, size, 0, false};
     clp_place place;
     clp_report(err, clp_block_alloc(pool, &request, &place));
     return place.home;

@@ -22,7 +22,8 @@ uint64_t clp_single_chunk_size(const clp_settings *settings, clp_kind kind)
     const uint64_t size = settings->chunk_size            ? settings->chunk_size
                           : settings->limit != UINT64_MAX ? settings->limit
                                                           : 64 * CLP_MIB;
-    return clp_min(size, settings->max_allocation[kind]);
+    const uint64_t most = clp_min(settings->max_allocation[kind], settings->limit);
+    return clp_min(clp_align_up(clp_min(size, most), WORD_BYTES), most);
 }
 
 void clp_tiers_init(clp_settings *settings)
@@ -138,7 +139,7 @@ static uint64_t ordinary_size(const clp_pool *pool, const clp_heap *heap)
 {
     const clp_settings *const settings = &pool->settings;
     if (settings->chunk_size)
-        return settings->chunk_size;
+        return clp_min(settings->chunk_size, settings->max_allocation[heap->kind]);
     uint64_t held = pool->reserved;
     for (size_t i = 0; i < CLP_HEAPS; i++)
         held -= pool->heaps[i].idle_bytes;
@@ -156,7 +157,7 @@ static uint64_t preferred_size(const clp_pool *pool, const clp_need *need, uint6
     /* A chunk of buffers is full when it runs out of handles, however many bytes are left. */
     if (heap->kind == CLP_KIND_BUFFER &&
         (!pool->settings.chunk_size || heap->blocks >= CLP_MAX_HANDLES)) {
-        const uint64_t mean = (heap->used + need->size) / (heap->blocks + 1);
+        const uint64_t mean = (heap->recent_bytes + need->size) / (heap->recent_blocks + 1);
         if (mean < size / CLP_MAX_HANDLES)
             size = clp_align_up(mean, need->align) * CLP_MAX_HANDLES;
     }
@@ -217,6 +218,7 @@ static cl_int chunk_create(clp_pool *pool, clp_need *need, uint64_t size, uint64
     clp_heap_add_idle_chunk(chunk);
     clp_list_append(&pool->chunks, &chunk->in_pool);
     heap->chunks++;
+    heap->recent_bytes = heap->recent_blocks = 0;
     pool->reserved += chunk->memory.size;
     pool->peak_reserved = clp_max(pool->peak_reserved, pool->reserved);
     pool->driver_allocations++;

@@ -13,7 +13,8 @@ typedef struct clp_kept_handle {
 static cl_mem kept_remove(clp_pool *pool, clp_chunk *chunk, uint32_t i)
 {
     cl_mem handle = chunk->kept[i].handle;
-    chunk->kept_count--;
+    if (--chunk->kept_count == 0)
+        clp_list_remove(&chunk->in_keepers);
     pool->kept_handles--;
     memmove(&chunk->kept[i], &chunk->kept[i + 1], (chunk->kept_count - i) * sizeof *chunk->kept);
     return handle;
@@ -26,19 +27,8 @@ static void kept_release_oldest(clp_pool *pool, clp_chunk *chunk)
 
 static bool kept_make_room(clp_pool *pool, clp_chunk *chunk)
 {
-    if (pool->kept_handles == CLP_MAX_KEPT_HANDLES) {
-        /* The chunk with the most gives way, so that old chunks cannot starve a new one. */
-        clp_chunk *fullest = chunk;
-        for (clp_link *link = pool->chunks.next;
-             link != &pool->chunks && fullest->kept_count < CLP_MAX_HANDLES / 8;
-             link = link->next) {
-            clp_chunk *const other = CLP_OWNER(link, clp_chunk, in_pool);
-            fullest = other->kept_count > fullest->kept_count ? other : fullest;
-        }
-        if (!fullest->kept_count)
-            return false;
-        kept_release_oldest(pool, fullest);
-    }
+    if (pool->kept_handles == CLP_MAX_KEPT_HANDLES)
+        kept_release_oldest(pool, CLP_OWNER(pool->keepers.next, clp_chunk, in_keepers));
     if (chunk->kept_count < chunk->kept_capacity)
         return true;
     const uint32_t capacity = chunk->kept_capacity ? 2 * chunk->kept_capacity : 4;
@@ -67,7 +57,7 @@ cl_int clp_handle_attach(clp_pool *pool, clp_node *block, uint64_t size)
             pool->backend->release_handle(kept_remove(pool, chunk, i));
     }
     if (!handle) {
-        if (chunk->live_handles + chunk->kept_count == CLP_MAX_HANDLES)
+        if (chunk->kept_count && chunk->live_handles + chunk->kept_count >= CLP_MAX_HANDLES)
             kept_release_oldest(pool, chunk);
         const cl_int status = pool->backend->create_handle(pool->backend, chunk->memory.buffer,
                                                            block->offset, size, &handle);
@@ -86,6 +76,8 @@ void clp_handle_detach(clp_pool *pool, clp_node *block, bool surrender)
     if (chunk->heap->tier == CLP_WHOLE_TIER)
         return;
     if (!surrender && kept_make_room(pool, chunk)) {
+        if (chunk->kept_count == 0)
+            clp_list_append(&pool->keepers, &chunk->in_keepers);
         chunk->kept[chunk->kept_count++] =
             (clp_kept_handle){block->offset, clp_block_requested(block), block->item};
         pool->kept_handles++;

@@ -11,7 +11,7 @@
 #include "pool/block.h"
 
 enum {
-    CLP_MAX_HANDLES = 256,       /* to a chunk, live and kept together */
+    CLP_MAX_HANDLES = 256, /* to a chunk, live and kept together, unless it is that or failing */
     CLP_MAX_KEPT_HANDLES = 4096, /* to a pool */
 };
 

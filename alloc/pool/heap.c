@@ -55,11 +55,19 @@ void clp_heap_unplug(clp_pool *pool, clp_chunk *chunk)
     }
 }
 
-static bool would_pin(const clp_need *need, const clp_node *hole)
+/* The first hole from `hole` on that fits and whose chunk is not too large for the block to pin.
+ * Holes this large are few. */
+static clp_node_id skip_huge_chunks(const clp_pool *pool, const clp_need *need,
+                                    const clp_bins *bins, clp_node_id hole)
 {
-    return need->heap->tier == CLP_TOP_TIER && !need->desperate &&
-           hole->size == clp_block_chunk(hole)->memory.size &&
-           hole->size / CLP_MAX_SPLIT > need->size;
+    for (; hole; hole = clp_tlsf_next_hole(&pool->nodes, bins, hole)) {
+        const clp_node *const node = clp_block(pool, hole);
+        const clp_chunk *const chunk = clp_block_chunk(node);
+        if (clp_hole_fits(node, need->size, need->align) &&
+            chunk->memory.size / CLP_MAX_SPLIT <= need->size)
+            break;
+    }
+    return hole;
 }
 
 static clp_node_id hole_find(clp_pool *pool, const clp_need *need, const clp_bins *bins)
@@ -69,12 +77,13 @@ static clp_node_id hole_find(clp_pool *pool, const clp_need *need, const clp_bin
     if (need->heap->tier == CLP_WHOLE_TIER)
         return clp_tlsf_find_exact(&pool->nodes, bins, need->size);
     for (;;) {
-        const clp_node_id hole = clp_tlsf_find(&pool->nodes, bins, need->size, need->align);
-        if (!hole)
-            return CLP_NO_NODE;
-        const clp_chunk *const chunk = clp_block_chunk(clp_block(pool, hole));
-        if (chunk->live_handles < CLP_MAX_HANDLES)
-            return would_pin(need, clp_block(pool, hole)) ? CLP_NO_NODE : hole;
+        clp_node_id hole = clp_tlsf_find(&pool->nodes, bins, need->size, need->align);
+        if (need->desperate)
+            return hole;
+        if (need->heap->tier == CLP_TOP_TIER)
+            hole = skip_huge_chunks(pool, need, bins, hole);
+        if (!hole || clp_block_chunk(clp_block(pool, hole))->live_handles < CLP_MAX_HANDLES)
+            return hole;
         hole_plug(pool, hole);
     }
 }
@@ -84,7 +93,11 @@ clp_node_id clp_heap_take(clp_pool *pool, const clp_need *need, const clp_bins *
     clp_node_id hole = need->fresh ? need->fresh : hole_find(pool, need, pending);
     if (!hole)
         hole = hole_find(pool, need, need->heap->idle);
-    return hole ? clp_heap_cut(pool, need->heap, hole, need->size, need->align) : CLP_NO_NODE;
+    if (!hole)
+        return CLP_NO_NODE;
+    need->heap->recent_bytes += need->size;
+    need->heap->recent_blocks++;
+    return clp_heap_cut(pool, need->heap, hole, need->size, need->align);
 }
 
 void clp_heap_give(clp_pool *pool, clp_node_id id, clp_bins *bins)

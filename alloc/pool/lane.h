@@ -4,7 +4,8 @@
  * others, but serve only that queue. Each carries a ticket: the lane's number and its epoch at the
  * free. When somebody else needs memory, collecting ends the epoch with a marker, and once that is
  * complete the tickets up to it are honoured and their holes become idle. So a free makes no driver
- * call, and one marker serves any number of frees.
+ * call, and one marker serves any number of frees. Holes of different epochs do not merge, or a
+ * busy queue could keep renewing the ticket of memory that it has long been done with.
  *
  * A block that is cut from a lane's hole keeps the ticket. It may be freed again elsewhere before
  * the queue has reached it, and the earlier commands must still be waited for.

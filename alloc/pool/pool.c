@@ -29,6 +29,7 @@ static cl_int pool_new(const clp_pool_config *config, const clp_device_info *dev
     pthread_mutex_init(&pool->growth, NULL);
     clp_list_init(&pool->chunks);
     clp_list_init(&pool->caches);
+    clp_list_init(&pool->keepers);
     for (uint32_t i = 0; i < CLP_HEAPS; i++) {
         pool->heaps[i].kind = (clp_kind)(i / (CLP_TIERS + 1));
         pool->heaps[i].tier = i % (CLP_TIERS + 1);

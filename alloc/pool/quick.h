@@ -59,7 +59,8 @@ CLP_INLINE cl_int clp_quick_alloc(clp_pool *pool, clp_kind kind, cl_command_queu
     if (!queue && (clp_small_try_alloc(pool, kind, size, align, true, place) ||
                    plain_try_alloc(pool, kind, size, align, place)))
         return CL_SUCCESS;
-    return clp_block_alloc(pool, &(clp_request){kind, CLP_SHAPE_ANY, queue, size, align}, place);
+    return clp_block_alloc(pool, &(clp_request){kind, CLP_SHAPE_ANY, queue, size, align, false},
+                           place);
 }
 
 CLP_INLINE cl_int clp_quick_free(clp_pool *pool, clp_kind kind, cl_command_queue queue, void *home,

@@ -39,9 +39,10 @@ typedef struct clp_heap {
     uint32_t tier;
     clp_bins *idle; /* holes that anyone may have; NULL until the first chunk */
     uint64_t chunks;
-    uint64_t used, blocks;           /* taken from it */
-    uint64_t peak_used, peak_blocks; /* as seen whenever it grew */
-    clp_link idle_chunks;            /* those that are one idle hole, oldest first */
+    uint64_t used, blocks;                /* taken from it */
+    uint64_t recent_bytes, recent_blocks; /* of buffers, taken since it last grew */
+    uint64_t peak_used, peak_blocks;      /* as seen whenever it grew */
+    clp_link idle_chunks;                 /* those that are one idle hole, oldest first */
     uint64_t idle_bytes, idle_count;
 } clp_heap;
 
@@ -55,7 +56,7 @@ typedef struct clp_chunk {
     uint32_t kept_count, kept_capacity;
     struct clp_kept_handle *kept;
     bool mapped;
-    clp_link in_pool, in_idle;
+    clp_link in_pool, in_idle, in_keepers;
 } clp_chunk;
 
 /* Fixed at creation, and read with no lock. */
@@ -90,7 +91,8 @@ struct clp_pool {
     uint64_t pending, reserved, peak_reserved, metadata, driver_allocations, sub_buffers;
 
     clp_heap heaps[CLP_HEAPS];
-    clp_link chunks; /* changed under both locks, so either will do for reading */
+    clp_link chunks;  /* changed under both locks, so either will do for reading */
+    clp_link keepers; /* the chunks that have kept handles, the longest so first */
     uint32_t kept_handles;
 
     struct clp_lane *lanes;

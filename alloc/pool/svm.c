@@ -31,9 +31,9 @@ void *clp_svm_alloc(clp_pool *pool, cl_command_queue queue, size_t size, size_t 
 void *clp_svm_alloc_whole(clp_pool *pool, cl_command_queue queue, size_t size, cl_int *err)
 {
     clp_place place;
-    clp_report(err,
-               clp_block_alloc(pool, &(clp_request){CLP_KIND_SVM, CLP_SHAPE_WHOLE, queue, size, 0},
-                               &place));
+    clp_report(err, clp_block_alloc(
+                        pool, &(clp_request){CLP_KIND_SVM, CLP_SHAPE_WHOLE, queue, size, 0, false},
+                        &place));
     return clp_pointer(place.address);
 }
 

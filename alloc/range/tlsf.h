@@ -43,7 +43,7 @@ typedef struct clp_node {
     clp_node_id next; /* in a hole's bin; a taken node's is for its user */
     clp_bins *bins;   /* the set that a hole is in; NULL if taken */
     void *region;     /* what the region was added with */
-    uint64_t stamp;   /* for the user; pieces inherit it, and a merge keeps the largest */
+    uint64_t stamp;   /* for the user; pieces inherit it, and only holes with the same one merge */
     union {
         uint32_t bin; /* a hole's */
         void *item;   /* a taken node's, for its user */

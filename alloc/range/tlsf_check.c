@@ -22,7 +22,8 @@ clp_status clp_tlsf_check_region(const clp_nodes *nodes, clp_node_id first, uint
             return broken("neighbours disagree", id);
         if (node->offset != offset || node->size == 0 || node->size > size)
             return broken("blocks overlap or leave a gap", id);
-        if (node->bins && node->bins == clp_node_of(nodes, left)->bins)
+        if (node->bins && node->bins == clp_node_of(nodes, left)->bins &&
+            node->stamp == clp_node_of(nodes, left)->stamp)
             return broken("neighbouring holes are not merged", id);
         *holes += node->bins != NULL;
         offset += node->size;

@@ -117,7 +117,6 @@ CLP_INLINE void clp_node_absorb(clp_nodes *nodes, uint64_t *store, clp_node_id i
     const clp_node *const right = clp_node_at(store, right_id);
     const clp_node_id beyond = right->right;
     node->size += right->size;
-    node->stamp = clp_max(node->stamp, right->stamp);
     node->right = beyond;
     clp_node_at(store, beyond)->left = id;
     clp_node_recycle(nodes, store, right_id);
@@ -179,13 +178,14 @@ CLP_INLINE clp_node_id clp_tlsf_release(clp_nodes *nodes, clp_node_id id, clp_bi
     uint64_t *const store = nodes->store;
     const clp_node_id left = clp_node_at(store, id)->left, right = clp_node_at(store, id)->right;
     /* Both are read first, so that the second is in the cache when the first is mispredicted. */
+    const uint64_t stamp = clp_node_at(store, id)->stamp;
     const bool merge_left = clp_node_at(store, left)->bins == bins;
     const bool merge_right = clp_node_at(store, right)->bins == bins;
-    if (merge_right) {
+    if (merge_right && CLP_LIKELY(clp_node_at(store, right)->stamp == stamp)) {
         clp_hole_unfile(store, clp_node_at(store, right), bins);
         clp_node_absorb(nodes, store, id, right);
     }
-    if (merge_left) {
+    if (merge_left && CLP_LIKELY(clp_node_at(store, left)->stamp == stamp)) {
         clp_hole_unfile(store, clp_node_at(store, left), bins);
         clp_node_absorb(nodes, store, left, id);
         id = left;

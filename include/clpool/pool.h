@@ -140,7 +140,7 @@ CLP_API cl_int clp_pool_check(clp_pool *pool);
 /* ---- Buffers -------------------------------------------------------------------------------- */
 
 /* A sub-buffer of exactly `size` bytes, with undefined contents. The pool owns the handle: release
- * it only after retaining it. */
+ * it only after retaining it. A destructor callback on it must not call the pool. */
 CLP_API cl_mem clp_buffer_alloc(clp_pool *pool, cl_command_queue queue, size_t size, cl_int *err);
 
 /* The same, but no sub-buffer, for drivers that refuse one: PoCL does, under an image. It is reused
@@ -192,7 +192,8 @@ CLP_API cl_int clp_svm_free_after(clp_pool *pool, void *pointer, cl_uint num_eve
                                   const cl_event *events);
 
 /* Lets `kernel` follow stored pointers into any of the pool's SVM. Call it before each such launch,
- * since chunks come and go. It replaces the kernel's CL_KERNEL_EXEC_INFO_SVM_PTRS. */
+ * since chunks come and go. It replaces the kernel's CL_KERNEL_EXEC_INFO_SVM_PTRS, unless the pool
+ * holds no SVM that is in use. */
 CLP_API cl_int clp_svm_bind(clp_pool *pool, cl_kernel kernel);
 
 /* Waits for the commands in `queue`, then gives the host all of the pool's SVM, chunks added
@@ -228,7 +229,8 @@ typedef uint64_t clp_arena_mark;
  * 0 means 256 KiB. Destroy it before the pool. */
 CLP_API clp_arena *clp_arena_create(clp_pool *pool, clp_kind kind, size_t block_size, cl_int *err);
 
-/* Resets to the start and destroys. If the reset fails the arena remains. NULL is ignored. */
+/* Resets to the start and destroys. If the reset fails, other than for damaged guard bytes, the
+ * arena remains. NULL is ignored. */
 CLP_API cl_int clp_arena_destroy(clp_arena *arena, cl_command_queue queue);
 
 /* As clp_slice_alloc and clp_svm_alloc, but what they return is freed only by a reset. */

@@ -1,6 +1,8 @@
 /* Ordered reuse. A gate holds a queue back, so a call that blocked would hang its test. */
 #include "fixture.h"
 
+#include "base/random.h"
+
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -235,6 +237,20 @@ Test(order, a_loop_that_frees_on_a_queue_and_allocates_for_the_host_stops_growin
     cr_assert_leq(stats().peak_reserved, 6 * MIB, "%d MiB", (int)(stats().peak_reserved / MIB));
 }
 
+Test(order, nor_does_one_whose_blocks_are_many_and_of_all_sizes)
+{
+    static block all[200];
+    uint64_t seed = 1;
+    for (size_t step = 0; step < 40000; step++) {
+        block *const one = &all[clp_random_below(&seed, CLP_COUNT(all))];
+        give(first, *one);
+        *one = take(CLP_KIND_SLICE, NULL, 1000 + clp_random_below(&seed, 150000));
+        if (step % 20 == 0)
+            OK(clFinish(first));
+    }
+    cr_assert_lt(stats().peak_reserved, 4 * stats().requested);
+}
+
 Test(order, at_the_limit_an_allocation_waits_for_a_pending_free_unless_told_not_to)
 {
     FOR_EACH_KIND(kind) for (int never_wait = 0; never_wait < 2; never_wait++)
@@ -256,6 +272,36 @@ Test(order, at_the_limit_an_allocation_waits_for_a_pending_free_unless_told_not_
         }
         clReleaseEvent(filled);
     }
+}
+
+Test(order, an_allocation_does_not_wait_where_that_cannot_help_or_is_not_needed)
+{
+    use_config((clp_pool_config){.limit = MIB, .chunk_size = MIB});
+    take(CLP_KIND_SLICE, NULL, 600 * KIB);
+    block pending = take(CLP_KIND_SLICE, first, 300 * KIB);
+    cl_event gate = close_gate(first);
+    give(first, pending);
+    FAILS(try_alloc(CLP_KIND_SLICE, NULL, 600 * KIB, 4, &pending), CL_MEM_OBJECT_ALLOCATION_FAILURE,
+          "limit");
+    clp_arena *const arena = clp_arena_create(pool, CLP_KIND_SLICE, 256 * KIB, NULL);
+    OK(clp_arena_alloc_slice(arena, NULL, 16, 4, &pending.at));
+    OK(clp_arena_destroy(arena, NULL));
+    open_gate(gate);
+}
+
+Test(order, a_later_free_does_not_hold_up_its_finished_neighbour)
+{
+    use_config((clp_pool_config){.limit = MIB, .chunk_size = MIB});
+    const block early = take(CLP_KIND_SLICE, first, 900 * KIB),
+                late = take(CLP_KIND_SLICE, first, KIB);
+    cl_event early_gate = close_gate(first);
+    give(first, early);
+    clp_pool_trim(pool, SIZE_MAX);
+    cl_event late_gate = close_gate(first);
+    give(first, late);
+    open_gate(early_gate);
+    take(CLP_KIND_SLICE, second, 900 * KIB);
+    open_gate(late_gate);
 }
 
 Test(order, trim_leaves_pending_memory_alone_and_destroy_waits_for_it)

@@ -154,6 +154,55 @@ Test(simulated, sub_buffers_to_a_chunk_are_bounded_and_their_space_comes_back)
     assert_drains();
 }
 
+Test(simulated, tiny_buffers_do_not_get_chunks_sized_for_earlier_large_ones)
+{
+    for (int i = 0; i < 1000; i++)
+        take(CLP_KIND_BUFFER, NULL, 256 * KIB);
+    const uint64_t before = stats().reserved;
+    for (int i = 0; i < 50000; i++)
+        take(CLP_KIND_BUFFER, NULL, 128);
+    cr_assert_lt(stats().reserved - before, 16 * MIB);
+}
+
+Test(simulated, the_bound_on_sub_buffers_gives_way_before_an_allocation_fails)
+{
+    use_simulated((clp_simulated_device){0}, (clp_pool_config){.limit = MIB});
+    give(NULL, take(CLP_KIND_BUFFER, NULL, MIB));
+    take(CLP_KIND_BUFFER, NULL, MIB / 2);
+    for (int i = 0; i < MIB / 2 / 128; i++)
+        take(CLP_KIND_BUFFER, NULL, 128);
+    cr_assert_eq(stats().requested, MIB);
+}
+
+Test(simulated, a_block_stays_out_of_a_huge_chunk_that_another_has_split)
+{
+    give(NULL, take(CLP_KIND_SLICE, NULL, 4096 * (size_t)MIB));
+    const block passing = take(CLP_KIND_SLICE, NULL, 100 * MIB);
+    take(CLP_KIND_SLICE, NULL, 9 * MIB);
+    give(NULL, passing);
+    clp_pool_trim(pool, 0);
+    cr_assert_leq(stats().reserved, 64 * 9 * MIB);
+}
+
+Test(simulated, odd_chunk_sizes_work)
+{
+    block any;
+    use_simulated((clp_simulated_device){0},
+                  (clp_pool_config){.single_chunk = true, .chunk_size = 1001});
+    OK(try_alloc(CLP_KIND_SLICE, NULL, 1001, 0, &any));
+    cr_assert_eq(stats().reserved, 1004);
+
+    use_simulated((clp_simulated_device){.max_allocation = MIB},
+                  (clp_pool_config){.chunk_size = SIZE_MAX});
+    take(CLP_KIND_SLICE, NULL, 1000);
+    cr_assert_eq(stats().reserved, MIB);
+
+    use_simulated((clp_simulated_device){0}, (clp_pool_config){.single_chunk = true, .limit = MIB});
+    take(CLP_KIND_BUFFER, NULL, 16);
+    FAILS(try_alloc(CLP_KIND_SLICE, NULL, 16, 4, &any), CL_MEM_OBJECT_ALLOCATION_FAILURE,
+          "the limit is");
+}
+
 Test(simulated, a_frames_handles_are_used_again_but_not_without_bound)
 {
     static block all[10000];

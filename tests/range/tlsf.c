@@ -59,16 +59,16 @@ Test(tlsf, a_request_that_cannot_fit_fails_without_a_scan_of_100000_holes)
     cr_assert_neq(clp_tlsf_find(&nodes, &bins, HOLE, 1), CLP_NO_NODE);
 }
 
-Test(tlsf, holes_merge_only_within_their_set_and_keep_the_latest_stamp)
+Test(tlsf, holes_merge_only_within_their_set_and_with_the_same_stamp)
 {
-    add_region(300);
-    const clp_node_id a = take(100), b = take(100);
-    clp_node_of(&nodes, a)->stamp = 3;
-    clp_node_of(&nodes, b)->stamp = 7;
-    clp_tlsf_release(&nodes, b, &other_bins);
-    const clp_node_id merged = clp_tlsf_release(&nodes, a, &other_bins);
-    cr_assert_eq(clp_node_of(&nodes, merged)->size, 200);
-    cr_assert_eq(clp_node_of(&nodes, merged)->stamp, 7);
+    add_region(500);
+    const clp_node_id blocks[] = {take(100), take(100), take(100), take(100)};
+    const uint64_t stamps[] = {3, 7, 7, 0};
+    for (size_t i = 4; i-- > 0;) {
+        clp_node_of(&nodes, blocks[i])->stamp = stamps[i];
+        clp_tlsf_release(&nodes, blocks[i], &other_bins);
+    }
+    cr_assert_eq(clp_tlsf_largest_hole(&nodes, &other_bins), 200);
     cr_assert_eq(clp_tlsf_largest_hole(&nodes, &bins), 100);
 }
 
