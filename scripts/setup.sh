@@ -3,11 +3,11 @@
 # Installs what these need and is missing, on Debian and Ubuntu. Elsewhere it lists what is needed.
 set -euo pipefail
 
-build=(gcc libc6-dev meson ninja-build pkg-config ocl-icd-opencl-dev opencl-c-headers)
+build=(python3 gcc libc6-dev meson ninja-build pkg-config ocl-icd-opencl-dev opencl-c-headers)
 command=(libjansson-dev libcsv-dev libclang-dev)
-tests=(g++ git cmake groff-base binutils python3 libcriterion-dev libjemalloc-dev opencl-clhpp-headers
+tests=(g++ git cmake groff-base binutils libcriterion-dev libjemalloc-dev opencl-clhpp-headers
     pocl-opencl-icd mesa-opencl-icd oclgrind assimp-testmodels clblast-tests)
-bench=(g++ libjemalloc-dev libmimalloc-dev python3 python3-pyopencl)
+bench=(g++ libjemalloc-dev libmimalloc-dev python3-pyopencl)
 ci=(clang clang-format clang-tidy libclang-rt-dev abigail-tools gcovr shellcheck mypy black flake8)
 
 wanted=()

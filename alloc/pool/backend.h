@@ -9,6 +9,7 @@ typedef struct clp_memory {
     cl_mem buffer;    /* NULL for SVM */
     uint64_t address; /* 0 for a buffer */
     uint64_t size;
+    bool mapped;
     bool surrendered; /* the buffer is no longer ours to release */
 } clp_memory;
 
@@ -23,9 +24,10 @@ struct clp_backend {
                             cl_mem *handle);
     void (*release_handle)(cl_mem handle);
 
-    /* These two block, and are NULL where there is no memory to reach. No `flags` means unmap. `at`
-     * counts as `memory->address` does. */
-    cl_int (*map)(clp_backend *backend, const clp_memory *memory, cl_map_flags flags);
+    /* These two block, and are NULL where there is no memory to reach. No `flags` means unmap.
+     * Mapping keeps `memory->mapped` true to what the driver has accepted. `at` counts as
+     * `memory->address` does. */
+    cl_int (*map)(clp_backend *backend, clp_memory *memory, cl_map_flags flags);
     cl_int (*transfer)(clp_backend *backend, const clp_memory *memory, uint64_t at, void *bytes,
                        size_t size, bool write);
 

@@ -99,17 +99,23 @@ static void release_handle(cl_mem handle)
     clReleaseMemObject(handle);
 }
 
-static cl_int map(clp_backend *backend, const clp_memory *memory, cl_map_flags flags)
+static cl_int map(clp_backend *backend, clp_memory *memory, cl_map_flags flags)
 {
     cl_command_queue queue = driver_of(backend)->queue;
     void *const pointer = clp_pointer(memory->address);
-    if (flags)
-        return clp_driver(
+    cl_int status = CL_SUCCESS;
+    if (flags && !memory->mapped)
+        status = clp_driver(
             clEnqueueSVMMap(queue, CL_TRUE, flags, pointer, (size_t)memory->size, 0, NULL, NULL),
             "clEnqueueSVMMap");
-    cl_event event = NULL;
-    return complete(clEnqueueSVMUnmap(queue, pointer, 0, NULL, &event), &event,
-                    "clEnqueueSVMUnmap");
+    else if (!flags && memory->mapped)
+        status = clp_driver(clEnqueueSVMUnmap(queue, pointer, 0, NULL, NULL), "clEnqueueSVMUnmap");
+    if (status != CL_SUCCESS)
+        return status;
+    /* If the wait fails, another try must only wait again: Intel's runtime refuses a second unmap.
+     */
+    memory->mapped = flags != 0;
+    return flags ? CL_SUCCESS : clp_driver(clFinish(queue), "clFinish");
 }
 
 static cl_int transfer(clp_backend *backend, const clp_memory *memory, uint64_t at, void *bytes,

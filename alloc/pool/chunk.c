@@ -45,15 +45,14 @@ void clp_tiers_init(clp_settings *settings)
 cl_int clp_chunk_map(clp_pool *pool, clp_chunk *chunk, cl_map_flags flags)
 {
     if (chunk->kind != CLP_KIND_SVM || pool->settings.grain != CLP_SVM_COARSE ||
-        !pool->backend->map || chunk->mapped == (flags != 0))
+        !pool->backend->map)
         return CL_SUCCESS;
     if (flags && pool->settings.debug)
         flags = CL_MAP_READ | CL_MAP_WRITE; /* for the guards */
     clp_driver_begin(pool);
     const cl_int status = pool->backend->map(pool->backend, &chunk->memory, flags);
     clp_driver_end(pool);
-    if (status == CL_SUCCESS)
-        chunk->mapped = flags != 0;
+
     return status;
 }
 

@@ -43,7 +43,7 @@ static cl_int transfer(clp_pool *pool, const clp_node *block, uint8_t *bytes, bo
     const size_t size = guard_size(pool, block);
     if (size == 0)
         return CL_SUCCESS;
-    if (!is_fine_svm(pool, chunk) && !chunk->mapped)
+    if (!is_fine_svm(pool, chunk) && !chunk->memory.mapped)
         return pool->backend->transfer(pool->backend, &chunk->memory, at, bytes, size, write);
     memcpy(write ? clp_pointer(at) : bytes, write ? bytes : clp_pointer(at), size);
     return CL_SUCCESS;

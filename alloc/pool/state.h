@@ -55,7 +55,6 @@ typedef struct clp_chunk {
     uint32_t live_handles;
     uint32_t kept_count, kept_capacity;
     struct clp_kept_handle *kept;
-    bool mapped;
     clp_link in_pool, in_idle, in_keepers;
 } clp_chunk;
 

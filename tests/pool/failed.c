@@ -16,6 +16,10 @@ static void fail_behind_a_waiting_command(bool by_event)
     OK(by_event ? try_free_after(a, 1, &marker) : try_free(cl_env.queue, a));
     clp_pool_trim(pool, 0);
     OK(clSetUserEventStatus(failing, -1));
+    if (event_state(marker) == CL_COMPLETE) {
+        open_gate(gate);
+        cr_skip_test("this driver completes a marker whose event has failed, as Intel's does");
+    }
     cr_assert_lt(event_state(marker), 0);
 
     for (int i = 0; i < 20; i++, usleep(1000))

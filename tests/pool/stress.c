@@ -112,9 +112,9 @@ static void stress(clp_pool_config config)
         pthread_mutex_init(&slots[i].lock, NULL);
     worker workers[THREADS];
     pthread_t threads[THREADS];
-    cl_kernel first = new_kernel(source, "touch", NULL);
-    cl_program program = NULL;
-    OK(clGetKernelInfo(first, CL_KERNEL_PROGRAM, sizeof program, &program, NULL));
+    cl_program program =
+        clCreateProgramWithSource(cl_env.context, 1, (const char *[]){source}, NULL, NULL);
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
     for (size_t i = 0; i < THREADS; i++)
         workers[i] = (worker){
             i + 1,
@@ -140,7 +140,7 @@ static void stress(clp_pool_config config)
     assert_drains();
     for (size_t i = 0; i < THREADS * 2; i++)
         clReleaseKernel(workers[i / 2].kernels[i % 2]);
-    clReleaseKernel(first);
+    clReleaseProgram(program);
 }
 
 TestSuite(stress, .init = opencl_open, .fini = pool_close, .timeout = 400);
