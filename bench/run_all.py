@@ -54,7 +54,8 @@ def find_suites(build: Path) -> dict[str, list[str]]:
     python = [sys.executable, "-B"]
     suites["pyopencl"] = [*python, "-m", "pyopencl_pools", str(build / "alloc/libclpool.so")]
     command = build / "alloc/cli/clpool"
-    if is_program(command) and b" overhead " in subprocess.check_output([command, "--help"]):
+    probe = [str(command), "overhead", "--help"]
+    if is_program(command) and subprocess.run(probe, capture_output=True).returncode == 0:
         suites["replay"] = [*python, "-m", "replay", str(command)]
     else:
         print("This build has no `clpool overhead` to time: that needs Jansson and libcsv.")
