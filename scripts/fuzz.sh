@@ -26,6 +26,10 @@ CC=clang CXX=clang++ scripts/build.sh $build -Doptimization=1 -Db_sanitize=addre
     -- "${targets[@]/#/tests/fuzz/fuzz-}"
 mkdir -p $build/findings
 
+# Random addresses change the course of a run. Some containers do not let them be turned off.
+launcher=(setarch --addr-no-randomize)
+"${launcher[@]}" true 2>/dev/null || launcher=(env)
+
 status=0
 for target in "${targets[@]}"; do
     if [[ $seconds ]]; then
@@ -38,7 +42,7 @@ for target in "${targets[@]}"; do
     fi
     mkdir -p "$corpus"
     log=$build/$target.log
-    if "$build/tests/fuzz/fuzz-$target" "${options[@]}" -max_len=2048 -timeout=30 \
+    if "${launcher[@]}" "$build/tests/fuzz/fuzz-$target" "${options[@]}" -max_len=2048 -timeout=30 \
         -artifact_prefix="$build/findings/$target-" "$corpus" "tests/fuzz/data/$target" 2>"$log"; then
         echo "$target: no finding; $(sed -nE 's/^#([0-9]+)\s+DONE +cov: ([0-9]+).*/\1 inputs reached \2 edges/p' "$log")"
     else

@@ -126,9 +126,9 @@ static bool must_fit(const trial *s, block wanted)
 {
     const uint64_t natural = clp_min(s->expected.base_alignment, 128);
     const bool shifts = wanted.kind == CLP_KIND_SVM && wanted.align > natural;
-    const uint64_t need = wanted.size + (shifts ? 2 * wanted.align : 0);
-    const uint64_t padded =
-        clp_align_up(need + (s->config.debug ? CLP_GUARD_BYTES : 0), wanted.align);
+    const uint64_t guard = s->config.debug ? CLP_GUARD_BYTES : 0;
+    const uint64_t need = wanted.size + (shifts ? guard + 2 * wanted.align : 0);
+    const uint64_t padded = clp_align_up(need + guard, wanted.align);
     if (s->config.single_chunk || need > most_for(s, wanted.kind))
         return false;
     return s->expected.capacity == UINT64_MAX ||
