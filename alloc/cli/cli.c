@@ -29,6 +29,19 @@ int cli_bad_option(int option, char *const *argv)
     return cli_error("unknown option %s; see 'clpool %s --help'", name, argv[0]);
 }
 
+static void *allocate_or_exit(size_t size)
+{
+    void *const memory = malloc(size);
+    if (!memory)
+        exit(cli_error("out of memory"));
+    return memory;
+}
+
+void cli_start(void)
+{
+    json_set_alloc_funcs(allocate_or_exit, free);
+}
+
 int cli_finish(int status)
 {
     if (fflush(stdout) != 0 || ferror(stdout))
@@ -55,9 +68,7 @@ json_t *cli_json_text(const char *text)
     json_t *string = json_string(text);
     if (string)
         return string;
-    char *const mended = malloc(strlen(text) * sizeof replacement + 1);
-    if (!mended)
-        return NULL;
+    char *const mended = allocate_or_exit(strlen(text) * sizeof replacement + 1);
     size_t length = 0;
     while (*text) {
         const size_t bytes = character_bytes(text);

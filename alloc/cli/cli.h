@@ -22,6 +22,9 @@ CLP_PRINTF(1, 2) int cli_error(const char *format, ...);
  * must begin with ':'. */
 int cli_bad_option(int option, char *const *argv);
 
+/* Makes Jansson end the program if it runs out of memory, rather than leave members out. */
+void cli_start(void);
+
 /* Returns `status`, unless the output could not be written. */
 int cli_finish(int status);
 

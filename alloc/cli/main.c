@@ -94,5 +94,6 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    cli_start();
     return cli_finish(dispatch(argc, argv));
 }

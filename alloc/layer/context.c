@@ -59,12 +59,13 @@ static cl_context create_from_type(const cl_context_properties *properties, cl_d
 
 static cl_int retain(cl_context handle)
 {
+    const cl_int status = below.clRetainContext(handle);
     layer_lock();
     context_record *const context = context_find(handle);
-    if (context)
+    if (context && status == CL_SUCCESS)
         context->references++;
     layer_unlock();
-    return below.clRetainContext(handle);
+    return status;
 }
 
 static cl_int release(cl_context handle)
@@ -92,19 +93,21 @@ void context_settle(cl_context handle)
 
 static cl_int query(cl_context handle, cl_context_info name, size_t size, void *value, size_t *used)
 {
-    const cl_int status = below.clGetContextInfo(handle, name, size, value, used);
+    cl_int status = below.clGetContextInfo(handle, name, size, value, used);
     if (status != CL_SUCCESS || name != CL_CONTEXT_REFERENCE_COUNT || !value)
         return status;
 
     context_settle(handle);
     layer_lock();
     const context_record *const context = context_find(handle);
-    if (context) {
+    cl_uint count = 0;
+    status = below.clGetContextInfo(handle, name, sizeof count, &count, NULL);
+    if (context && status == CL_SUCCESS) {
         /* The count as it would be had the driver made the blocks, and we nothing. */
         const cl_uint *const weights = context->traits.in_context;
-        const cl_uint count = driver_context_references(handle) - driver_weigh(handle, weights) +
-                              context->blocks[MEMORY_BUFFER] * weights[HELD_BUFFER] +
-                              context->blocks[MEMORY_SVM] * weights[HELD_SVM];
+        count = count - driver_weigh(handle, weights) +
+                context->blocks[MEMORY_BUFFER] * weights[HELD_BUFFER] +
+                context->blocks[MEMORY_SVM] * weights[HELD_SVM];
         memcpy(value, &count, sizeof count);
     }
     layer_unlock();

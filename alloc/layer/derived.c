@@ -12,12 +12,13 @@ typedef struct place {
     size_t offset;
 } place;
 
-static place place_of(cl_mem handle)
+static cl_int find_place(cl_mem handle, place *at)
 {
-    place at = {0};
-    clGetMemObjectInfo(handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof at.parent, &at.parent, NULL);
-    clGetMemObjectInfo(handle, CL_MEM_OFFSET, sizeof at.offset, &at.offset, NULL);
-    return at;
+    const cl_int status = clGetMemObjectInfo(handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof at->parent,
+                                             &at->parent, NULL);
+    return status != CL_SUCCESS
+               ? status
+               : clGetMemObjectInfo(handle, CL_MEM_OFFSET, sizeof at->offset, &at->offset, NULL);
 }
 
 static size_t size_of(cl_mem handle)
@@ -39,15 +40,18 @@ static memory_record *find(cl_mem handle)
 cl_int derived_query(const memory_record *memory, cl_mem_info name, size_t size, void *value,
                      size_t *used)
 {
+    cl_mem block = (memory->parent ? memory->parent : memory)->entry.handle;
+    place home = {0};
+    cl_int status = find_place(block, &home);
+    if (status != CL_SUCCESS)
+        return status;
     /* The chunk was made just as the program's buffer would have been. */
     if (!memory->parent)
-        return below.clGetMemObjectInfo(place_of(memory->entry.handle).parent, name, size, value,
-                                        used);
+        return below.clGetMemObjectInfo(home.parent, name, size, value, used);
 
-    const cl_int status = below.clGetMemObjectInfo(memory->entry.handle, name, size, value, used);
+    status = below.clGetMemObjectInfo(memory->entry.handle, name, size, value, used);
     if (status != CL_SUCCESS || !value || name == CL_MEM_FLAGS)
         return status;
-    cl_mem block = memory->parent->entry.handle;
     if (name == CL_MEM_ASSOCIATED_MEMOBJECT) {
         memcpy(value, &block, sizeof block);
         return status;
@@ -55,7 +59,7 @@ cl_int derived_query(const memory_record *memory, cl_mem_info name, size_t size,
     /* The offset, or the host pointer: NULL, to which Oclgrind adds the offset. */
     size_t offset = 0;
     memcpy(&offset, value, sizeof offset);
-    offset -= offset ? place_of(block).offset : 0;
+    offset -= offset ? home.offset : 0;
     memcpy(value, &offset, sizeof offset);
     return status;
 }
@@ -72,7 +76,13 @@ static cl_mem create_view(const memory_record *block, cl_mem_flags flags,
                           cl_buffer_create_type type, const cl_buffer_region *region, cl_int *err)
 {
     cl_mem handle = block->entry.handle;
-    const place home = place_of(handle);
+    place home = {0};
+    size_t chunk_size = 0;
+    *err = find_place(handle, &home);
+    if (*err == CL_SUCCESS)
+        *err = clGetMemObjectInfo(home.parent, CL_MEM_SIZE, sizeof chunk_size, &chunk_size, NULL);
+    if (*err != CL_SUCCESS)
+        return NULL;
     if (type != CL_BUFFER_CREATE_TYPE_REGION || !region)
         return below.clCreateSubBuffer(home.parent, flags, type, region, err);
 
@@ -80,8 +90,7 @@ static cl_mem create_view(const memory_record *block, cl_mem_flags flags,
      * so that the driver itself picks the error. */
     const bool fits = region->origin <= block->size && region->size <= block->size - region->origin;
     const size_t shift =
-        fits ? home.offset
-             : (size_t)1 << (clp_highest_bit(clp_max(size_of(home.parent), CLP_MIB)) + 1);
+        fits ? home.offset : (size_t)1 << (clp_highest_bit(clp_max(chunk_size, CLP_MIB)) + 1);
     cl_buffer_region moved = *region;
     if (moved.origin <= SIZE_MAX - shift)
         moved.origin += shift;

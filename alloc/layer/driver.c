@@ -105,6 +105,7 @@ typedef struct held {
     uint64_t bytes; /* of a chunk */
     cl_context context;
     cl_command_queue queue; /* of a marker */
+    last_use covers;        /* the last command before a marker */
 } held;
 
 static table ledger;
@@ -180,6 +181,13 @@ uint64_t driver_marker_references(void)
 bool driver_holds(const void *handle)
 {
     return table_find(&ledger, handle) != NULL;
+}
+
+last_use *driver_marker_covers(cl_event marker)
+{
+    held *const item = table_find(&ledger, marker);
+    assert(item);
+    return &item->covers;
 }
 
 cl_uint driver_weigh(const void *owner, const cl_uint weights[HELD_KINDS])

@@ -52,4 +52,13 @@ cl_uint driver_context_references(cl_context context);
 cl_uint driver_queue_references(cl_command_queue queue);
 cl_uint driver_memory_references(cl_mem memory);
 
+/* When a block was last used by a command, on a clock that counts commands, and in which queue. */
+typedef struct last_use {
+    uint64_t time;
+    uint64_t queue; /* a queue's number; 0 for none */
+} last_use;
+
+/* Where the ledger keeps the last command before one of its markers. */
+last_use *driver_marker_covers(cl_event marker);
+
 #endif

@@ -23,7 +23,6 @@ QUERY(clGetContextInfo, cl_context)
 QUERY(clGetCommandQueueInfo, cl_command_queue)
 QUERY(clGetMemObjectInfo, cl_mem)
 QUERY(clGetKernelInfo, cl_kernel)
-QUERY(clGetEventInfo, cl_event)
 
 /* clang-format off */
 FORWARD(cl_int, clGetPlatformIDs, (cl_uint n, cl_platform_id *to, cl_uint *found), (n, to, found))

@@ -98,9 +98,9 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
     layer_lock();
     memory_record *const memory = memory_find(handle), *const block = memory_block(memory);
     context = context_of(memory);
-    if (context && before)
-        context->arguments =
-            driver_memory_references(handle) > before ? ARGUMENTS_KEPT : ARGUMENTS_BORROWED;
+    const cl_uint after = context && before ? driver_memory_references(handle) : 0;
+    if (after)
+        context->arguments = after > before ? ARGUMENTS_KEPT : ARGUMENTS_BORROWED;
     if (block)
         block->exposed = true;
     const bool kept = context && context->arguments == ARGUMENTS_KEPT;

@@ -52,12 +52,6 @@ typedef struct pool_record {
     cl_uint new_sizes; /* how many it took on trust, if it does not carve */
 } pool_record;
 
-/* When a block was last used by a command, on a clock that counts commands, and in which queue. */
-typedef struct last_use {
-    uint64_t time;
-    uint64_t queue; /* a queue's number; 0 for none */
-} last_use;
-
 #define SEVERAL_QUEUES UINT64_MAX
 
 /* A cl_mem or an SVM allocation of the program's, pooled or not. */

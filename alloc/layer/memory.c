@@ -229,10 +229,14 @@ static cl_int release(cl_mem handle)
 
 /* The driver's count has the pool's reference for the program's. Just after a block is issued, it
  * may still have those of the last owner's commands. */
-static cl_uint references_to(const memory_record *block)
+static void correct_count(const memory_record *block, void *value)
 {
-    return block->references +
-           (block->exposed ? driver_memory_references(block->entry.handle) - 1 : 0);
+    cl_uint count = 0;
+    memcpy(&count, value, sizeof count);
+    layer_lock();
+    count = block->references + (block->exposed ? count - 1 : 0);
+    layer_unlock();
+    memcpy(value, &count, sizeof count);
 }
 
 static cl_int query(cl_mem handle, cl_mem_info name, size_t size, void *value, size_t *used)
@@ -245,7 +249,6 @@ static cl_int query(cl_mem handle, cl_mem_info name, size_t size, void *value, s
     memory_record *const memory = memory_find(handle);
     const memory_record *const block = memory_block(memory);
     const bool counted = name == CL_MEM_REFERENCE_COUNT && block && block == memory;
-    const cl_uint count = counted ? references_to(block) : 0;
     layer_unlock();
 
     if (name != CL_MEM_REFERENCE_COUNT && block && block->pool->carves &&
@@ -253,7 +256,7 @@ static cl_int query(cl_mem handle, cl_mem_info name, size_t size, void *value, s
         return derived_query(memory, name, size, value, used);
     const cl_int status = below.clGetMemObjectInfo(handle, name, size, value, used);
     if (counted && status == CL_SUCCESS && value)
-        memcpy(value, &count, sizeof count);
+        correct_count(block, value);
     return status;
 }
 

@@ -14,7 +14,25 @@ typedef struct probe {
     cl_command_queue queue;
     cl_mem buffer;
     cl_buffer_region region; /* the second half of the buffer */
+    bool misread;            /* the driver failed to give a count */
 } probe;
+
+/* A count of something alive, which is 0 only if the query failed. */
+static cl_uint checked(probe *test, cl_uint references)
+{
+    test->misread |= references == 0;
+    return references;
+}
+
+static cl_uint in_context(probe *test)
+{
+    return checked(test, driver_context_references(test->context));
+}
+
+static cl_uint in_queue(probe *test)
+{
+    return checked(test, driver_queue_references(test->queue));
+}
 
 static cl_mem new_sub_buffer(const probe *test)
 {
@@ -25,38 +43,38 @@ static cl_mem new_sub_buffer(const probe *test)
 /* Makes the buffer, and weighs it and a sub-buffer. */
 static bool weigh_buffers(probe *test, context_traits *traits)
 {
-    const cl_uint at_first = driver_context_references(test->context);
+    const cl_uint at_first = in_context(test);
     test->buffer = below.clCreateBuffer(test->context, 0, 2 * test->region.size, NULL, NULL);
     if (!test->buffer)
         return false;
-    const cl_uint with_buffer = driver_context_references(test->context);
+    const cl_uint with_buffer = in_context(test);
     cl_mem part = new_sub_buffer(test);
     if (!part)
         return false;
     traits->in_context[HELD_BUFFER] = with_buffer - at_first;
-    traits->in_context[HELD_SUB_BUFFER] = driver_context_references(test->context) - with_buffer;
+    traits->in_context[HELD_SUB_BUFFER] = in_context(test) - with_buffer;
     below.clReleaseMemObject(part);
     return true;
 }
 
-static void weigh_svm(const probe *test, context_traits *traits)
+static void weigh_svm(probe *test, context_traits *traits)
 {
-    const cl_uint at_first = driver_context_references(test->context);
+    const cl_uint at_first = in_context(test);
     void *const pointer = below.clSVMAlloc(test->context, CL_MEM_READ_WRITE, 1, 0);
-    traits->in_context[HELD_SVM] = driver_context_references(test->context) - at_first;
+    traits->in_context[HELD_SVM] = in_context(test) - at_first;
     if (pointer)
         below.clSVMFree(test->context, pointer);
 }
 
-static bool weigh_marker(const probe *test, context_traits *traits)
+static bool weigh_marker(probe *test, context_traits *traits)
 {
-    const cl_uint in_context = driver_context_references(test->context);
-    const cl_uint in_queue = driver_queue_references(test->queue);
+    const cl_uint context_before = in_context(test);
+    const cl_uint queue_before = in_queue(test);
     cl_event marker = NULL;
     if (below.clEnqueueMarkerWithWaitList(test->queue, 0, NULL, &marker) != CL_SUCCESS)
         return false;
-    traits->in_context[HELD_MARKER] = driver_context_references(test->context) - in_context;
-    traits->in_queue[HELD_MARKER] = driver_queue_references(test->queue) - in_queue;
+    traits->in_context[HELD_MARKER] = in_context(test) - context_before;
+    traits->in_queue[HELD_MARKER] = in_queue(test) - queue_before;
     below.clReleaseEvent(marker);
     return true;
 }
@@ -104,8 +122,8 @@ static bool commands_keep_sub_buffers(const probe *test)
 
 static bool betrays_parent(const probe *test, cl_mem image)
 {
-    cl_mem parent = NULL;
-    size_t offset = 0;
+    cl_mem parent = test->buffer; /* the worst, should a query fail */
+    size_t offset = 1;
     below.clGetMemObjectInfo(image, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
     below.clGetMemObjectInfo(image, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
     return parent == test->buffer || offset != 0;
@@ -151,7 +169,7 @@ static void experiment(probe *test, bool alone, bool has_svm, context_traits *tr
         return;
     if (has_svm && traits->in_context[HELD_BUFFER]) /* else it is slow, and weighs nothing too */
         weigh_svm(test, traits);
-    traits->can_pool = weigh_marker(test, traits);
+    traits->can_pool = weigh_marker(test, traits) && !test->misread;
 
     /* Drivers move a whole chunk between devices, so neighbours would disturb each other. Images
      * are tried first because the basic device of PoCL 3.1 hangs on a user event. */

@@ -53,8 +53,8 @@ static void poll_marker(queue_record *queue)
 {
     cl_int state = CL_QUEUED;
     if (queue->marker)
-        clGetEventInfo(queue->marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
-                       NULL);
+        below.clGetEventInfo(queue->marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
+                             NULL);
     if (state == CL_COMPLETE)
         advance(queue, queue->marked);
 }
@@ -73,6 +73,7 @@ static bool mark(queue_record *queue)
     drop_marker(queue);
     queue->marker = marker;
     queue->marked = queue->newest;
+    *driver_marker_covers(marker) = (last_use){.time = queue->marked, .queue = queue->number};
     return true;
 }
 
@@ -87,12 +88,31 @@ last_use queue_note_command(cl_command_queue handle)
     return (last_use){.time = queue->newest, .queue = queue->number};
 }
 
-bool queue_has_finished(last_use use)
+static const queue_record *queue_of(last_use use)
 {
     const queue_record *queue = queues;
     while (queue && queue->number != use.queue)
         queue = queue->next;
+    return queue;
+}
+
+bool queue_has_finished(last_use use)
+{
+    const queue_record *const queue = queue_of(use);
     return queue ? use.time <= queue->done : use.queue != SEVERAL_QUEUES;
+}
+
+/* For the pools, which ask only about our markers. Rusticl's can still say that they are submitted
+ * after clFinish has returned, and there may be no later call in which to ask again. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the headers' names vary */
+cl_int clGetEventInfo(cl_event marker, cl_event_info name, size_t size, void *value, size_t *used)
+{
+    const last_use covered = *driver_marker_covers(marker);
+    const queue_record *const queue = queue_of(covered);
+    if (name != CL_EVENT_COMMAND_EXECUTION_STATUS || !queue || covered.time > queue->done)
+        return below.clGetEventInfo(marker, name, size, value, used);
+    *(cl_int *)value = CL_COMPLETE;
+    return CL_SUCCESS;
 }
 
 uint64_t queue_begin_blocking(cl_command_queue handle)
@@ -274,7 +294,7 @@ static cl_int release(cl_command_queue handle)
 static cl_int query(cl_command_queue handle, cl_command_queue_info name, size_t size, void *value,
                     size_t *used)
 {
-    const cl_int status = below.clGetCommandQueueInfo(handle, name, size, value, used);
+    cl_int status = below.clGetCommandQueueInfo(handle, name, size, value, used);
     if (status != CL_SUCCESS || name != CL_QUEUE_REFERENCE_COUNT || !value)
         return status;
 
@@ -283,9 +303,10 @@ static cl_int query(cl_command_queue handle, cl_command_queue_info name, size_t 
     context_settle(context);
     layer_lock();
     const queue_record *const queue = table_find(&open_queues, handle);
-    if (queue && queue->context) {
-        const cl_uint count =
-            driver_queue_references(handle) - driver_weigh(handle, queue->context->traits.in_queue);
+    cl_uint count = 0;
+    status = below.clGetCommandQueueInfo(handle, name, sizeof count, &count, NULL);
+    if (queue && queue->context && status == CL_SUCCESS) {
+        count -= driver_weigh(handle, queue->context->traits.in_queue);
         memcpy(value, &count, sizeof count);
     }
     layer_unlock();

@@ -127,21 +127,22 @@ static cl_int enqueue_free(cl_command_queue queue, cl_uint count, void **pointer
                            free_function function, void *user, cl_uint wait_count,
                            const cl_event *waits, cl_event *event)
 {
-    cl_context context = NULL;
-    if (function || !count || !pointers ||
-        clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL) !=
-            CL_SUCCESS)
+    if (function || !count || !pointers)
         return below.clEnqueueSVMFree(queue, count, pointers, function, user, wait_count, waits,
                                       event);
 
+    cl_context context = NULL;
+    cl_int status = clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
+    if (status != CL_SUCCESS)
+        return status;
     free_order *const order = malloc(sizeof *order + count * sizeof *pointers);
     if (!order)
         return CL_OUT_OF_HOST_MEMORY;
     order->context = context;
     memcpy(order->pointers, pointers, count * sizeof *pointers);
     below.clRetainContext(context);
-    const cl_int status = below.clEnqueueSVMFree(queue, count, pointers, free_in_turn, order,
-                                                 wait_count, waits, event);
+    status = below.clEnqueueSVMFree(queue, count, pointers, free_in_turn, order, wait_count, waits,
+                                    event);
     if (status != CL_SUCCESS)
         discard(order);
     return status;

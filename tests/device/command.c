@@ -54,3 +54,41 @@ Test(command, the_header_and_the_build_agree_on_the_version)
 {
     cr_assert_not_null(strstr(CLPOOL("--version").out, required_env("CLPOOL_VERSION")));
 }
+
+Test(command, help_lists_every_command_and_is_an_error_only_if_not_asked_for)
+{
+    const char *const commands[] = {"devices", "layout", "generate", "overhead", "run"};
+    const test_output unasked = RUN(required_env("CLPOOL"));
+    cr_assert_eq(unasked.status, 2);
+    cr_assert_str_empty(unasked.out);
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        cr_assert_not_null(strstr(unasked.err, commands[i]));
+        const test_output own = CLPOOL(commands[i], "--help");
+        if (!strstr(own.err, "was built without"))
+            cr_assert(own.status == 0 && strstr(own.out, "Usage: clpool ") == own.out &&
+                      strstr(own.out, commands[i]));
+    }
+    const char *const spellings[] = {"--help", "-h", "help"};
+    for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++) {
+        const test_output asked = CLPOOL(spellings[i]);
+        cr_assert_eq(asked.status, 0);
+        cr_assert_str_eq(asked.out, unasked.err);
+    }
+}
+
+Test(command, output_that_cannot_be_written_is_an_error)
+{
+    const test_output result = RUN("sh", "-c", "\"$CLPOOL\" devices >/dev/full");
+    cr_assert_eq(result.status, 2);
+    cr_assert_not_null(strstr(result.err, "cannot write the output"), "%s", result.err);
+}
+
+/* Only PoCL heeds the variable. Elsewhere there is one device anyway. */
+Test(devices, one_that_is_chosen_is_listed_alone)
+{
+    setenv("POCL_DEVICES", "pthread pthread", 1);
+    const test_output result = CLPOOL("devices", "--device", "0");
+    cr_assert_eq(strstr(result.out, "0: "), result.out, "%s", result.err);
+    cr_assert_not_null(strstr(result.out, "(selected)"));
+    cr_assert_null(strstr(result.out, "\n1: "));
+}

@@ -1,7 +1,10 @@
 /* `clpool run`, and what the layer tells its user. */
+#include "layer/tally.h"
 #include "support/process.h"
 
+#include <CL/cl_layer.h>
 #include <criterion/criterion.h>
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -211,6 +214,97 @@ Test(run, names_mistakes_and_runs_nothing)
         cr_assert_str_empty(result.out);
         HAS(result.err, mistakes[i][3]);
     }
+}
+
+Test(run, names_a_bad_limit_in_the_environment)
+{
+    setenv("CLPOOL_LAYER_LIMIT", "plenty", 1);
+    const test_output result = CLPOOL_RUN("echo");
+    cr_assert_eq(result.status, 2);
+    cr_assert_str_empty(result.out);
+    HAS(result.err, "not 'plenty'");
+}
+
+Test(run, refuses_a_layer_whose_path_the_loader_would_split)
+{
+    const char *const script = "mkdir -p \"$0/cli\" \"$0/layer\" && cp \"$CLPOOL\" \"$0/cli\" && "
+                               "cp \"$LAYER\" \"$0/layer\" && \"$0/cli/clpool\" run echo";
+    const test_output result = RUN("sh", "-c", script, scratch_path("a:b"));
+    cr_assert_eq(result.status, 2);
+    HAS(result.err, "a colon in its path");
+}
+
+Test(summary, takes_empty_and_zero_variables_as_unset)
+{
+    setenv("CLPOOL_LAYER_LIMIT", "", 1);
+    setenv("CLPOOL_LAYER_QUIET", "0", 1);
+    setenv("CLPOOL_LAYER_NO_CARVE", "", 1);
+    const test_output result = CLPOOL_RUN(SAMPLE, "loop", "leak", "leak-image");
+    HAS(result.err, "102 allocations");
+    HAS(result.err, "1 buffer of 1000 bytes, 1 image of ");
+    HAS(CLPOOL_RUN(SAMPLE).err, "0 allocations, 0 (0.0%) served");
+}
+
+/* As when a process outlives the command, and the path comes to name something else. */
+Test(summary, comes_from_the_process_if_the_shared_tally_is_not_one)
+{
+    static const tally zeros;
+    const char *const impostor = scratch_file("zeros", &zeros, sizeof zeros);
+    const char *const paths[] = {scratch_path("gone"), scratch_path(""),
+                                 scratch_file("short", "x", 1), impostor};
+    setenv("OPENCL_LAYERS", required_env("LAYER"), 1);
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        setenv(TALLY_VARIABLE, paths[i], 1);
+        HAS(RUN(SAMPLE, "loop").err, "100 allocations");
+    }
+    cr_assert_eq(memcmp(read_file(impostor, NULL), &zeros, sizeof zeros), 0);
+}
+
+Test(record, that_cannot_be_written_is_reported_and_stops_nothing)
+{
+    const char *const paths[] = {scratch_path("nowhere/t.csv"), "/dev/full"};
+    setenv("OPENCL_LAYERS", required_env("LAYER"), 1);
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        setenv("CLPOOL_RECORD", paths[i], 1);
+        const test_output result = RUN(SAMPLE, "loop");
+        cr_assert_eq(result.status, 0);
+        HAS(result.err, paths[i]);
+        HAS(result.err, "100 allocations");
+    }
+}
+
+Test(record, of_a_program_that_is_killed_comes_with_a_warning)
+{
+    HAS(CLPOOL_RUN("--record", scratch_path(".trace"), SAMPLE, "loop", "die").err,
+        "the trace may lack its end");
+}
+
+Test(library, answers_a_loader_and_refuses_a_second_or_an_old_one)
+{
+    enum { LAYER_NAME = 0x4241, ENTRIES = sizeof(cl_icd_dispatch) / sizeof(void *) };
+    setenv("CLPOOL_LAYER_QUIET", "1", 1);
+    void *const layer = dlopen(required_env("LAYER"), RTLD_NOW);
+    __typeof__(clGetLayerInfo) *const info = dlsym(layer, "clGetLayerInfo");
+    __typeof__(clInitLayer) *const init = dlsym(layer, "clInitLayer");
+
+    char name[16] = "";
+    size_t size = 0;
+    cr_assert_eq(info(LAYER_NAME, 0, NULL, &size), CL_SUCCESS);
+    cr_assert_eq(info(LAYER_NAME, size - 1, name, NULL), CL_INVALID_VALUE);
+    cr_assert_eq(info(LAYER_NAME, size, name, NULL), CL_SUCCESS);
+    cr_assert_str_eq(name, "clpool");
+    cr_assert_eq(info(0, sizeof name, name, NULL), CL_INVALID_VALUE);
+
+    static const cl_icd_dispatch driver;
+    const cl_icd_dispatch *hooks = NULL;
+    cl_uint count = 0;
+    cr_assert_eq(init(10, &driver, &count, &hooks), CL_INVALID_VALUE);
+    cr_assert_eq(init(ENTRIES, NULL, &count, &hooks), CL_INVALID_VALUE);
+    cr_assert_eq(init(ENTRIES, &driver, NULL, &hooks), CL_INVALID_VALUE);
+    cr_assert_eq(init(ENTRIES, &driver, &count, NULL), CL_INVALID_VALUE);
+    cr_assert_eq(init(ENTRIES, &driver, &count, &hooks), CL_SUCCESS);
+    cr_assert(count <= ENTRIES && hooks->clCreateBuffer);
+    cr_assert_eq(init(ENTRIES, &driver, &count, &hooks), CL_INVALID_OPERATION);
 }
 
 Test(library, exports_the_two_entry_points_and_calls_no_loader)

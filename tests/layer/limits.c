@@ -39,9 +39,8 @@ Test(limits, a_cap_of_zero_keeps_nothing)
     EVENTUALLY(spy->bytes == 0);
 }
 
-Test(limits, what_was_released_in_flight_is_capped_once_it_is_idle)
+static void release_in_flight_and_finish(void)
 {
-    layer_open_with_limit("3M");
     cl_event gate = close_gate(cl_env.queue);
     for (int i = 0; i < 16; i++) {
         cl_mem buffer = new_buffer(MIB);
@@ -49,6 +48,21 @@ Test(limits, what_was_released_in_flight_is_capped_once_it_is_idle)
         OK(clReleaseMemObject(buffer));
     }
     open_gate(gate, cl_env.queue);
+}
+
+Test(limits, what_was_released_in_flight_is_capped_once_it_is_idle)
+{
+    layer_open_with_limit("3M");
+    release_in_flight_and_finish();
+    EVENTUALLY(spy->bytes <= 3 * MIB);
+}
+
+/* As rusticl's can, until its own thread has had a turn. */
+Test(limits, a_finish_counts_though_markers_are_slow_to_say_so)
+{
+    layer_open_with_limit("3M");
+    spy->hides_completion = 1;
+    release_in_flight_and_finish();
     EVENTUALLY(spy->bytes <= 3 * MIB);
 }
 
@@ -99,6 +113,7 @@ Test(limits, releasing_a_context_frees_its_memory_alone)
 {
     layer_open();
     cl_context other = clCreateContext(NULL, 1, &cl_env.device, NULL, NULL, NULL);
+    EVENTUALLY(spy->bytes == 0); /* the layer has tried the driver with a buffer */
     leave_idle(1, 4 * MIB);
     const size_t ours = spy->bytes;
     OK(clReleaseMemObject(clCreateBuffer(other, 0, 4 * MIB, NULL, NULL)));
@@ -116,7 +131,12 @@ Test(limits, a_program_that_keeps_only_its_queue_is_still_pooled)
     OK(clReleaseContext(cl_env.context));
     EVENTUALLY(spy->bytes == 0);
     for (int i = 0; i < 20; i++) {
-        OK(clRetainContext(cl_env.context));
+        const cl_int status = clRetainContext(cl_env.context);
+        if (i == 0 && status == CL_INVALID_CONTEXT) {
+            cl_env.context = NULL;
+            cr_skip_test("this driver, like Intel's, refuses a context after its last release");
+        }
+        OK(status);
         use_temporary(MIB);
         OK(clReleaseContext(cl_env.context));
     }

@@ -15,7 +15,7 @@ layer_env = {
 
 layer_tests = {}
 foreach name, part : {
-  'layer': {'sources': ['fixture.c', 'limits.c', 'reuse.c'], 'on': everywhere},
+  'layer': {'sources': ['fixture.c', 'limits.c', 'reuse.c', 'unusual.c'], 'on': everywhere},
   'layer-concurrent': {'sources': ['fixture.c', 'concurrent.c'], 'on': ['pocl', 'rusticl']},
   'layer-carve': {'sources': ['fixture.c', 'carve.c'], 'on': ['rusticl']},
   'layer-svm': {'sources': ['fixture.c', 'svm.c'], 'on': ['pocl']},
@@ -42,11 +42,14 @@ test_runs += {
   'depends': [layer, layer_spy],
 }
 
+subdir('faults')
+
 if jansson.found()
   layer_sample = executable('layer-sample', 'sample.c', dependencies: clpool_private_dep)
   test_runs += {
     'name': 'run-command',
-    'program': executable('test-run-command', 'command.c', dependencies: test_support_dep),
+    'program': executable('test-run-command', 'command.c',
+                          dependencies: [test_support_dep, libdl]),
     'on': everywhere,
     'env': layer_env + {
       'CLPOOL': cli.full_path(),

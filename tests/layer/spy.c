@@ -106,6 +106,16 @@ static cl_int query_device(cl_device_id device, cl_device_info name, size_t size
     return status;
 }
 
+static cl_int query_event(cl_event event, cl_event_info name, size_t size, void *value,
+                          size_t *used)
+{
+    const cl_int status = next->clGetEventInfo(event, name, size, value, used);
+    if (status == CL_SUCCESS && value && name == CL_EVENT_COMMAND_EXECUTION_STATUS &&
+        spy.hides_completion && *(cl_int *)value == CL_COMPLETE)
+        *(cl_int *)value = CL_SUBMITTED;
+    return status;
+}
+
 /* Every name with SPY in it is an extension function, which must not be called. */
 static void *find_extension(cl_platform_id platform, const char *name)
 {
@@ -130,6 +140,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
 {
     static const cl_icd_dispatch hooks = {
         .clGetDeviceInfo = query_device,
+        .clGetEventInfo = query_event,
         .clCreateBuffer = create_buffer,
         .clSVMAlloc = allocate_svm,
         .clSVMFree = free_svm,

@@ -13,6 +13,7 @@ typedef struct spy_state {
     _Atomic size_t capacity;    /* allocations beyond this many bytes fail; 0 for no limit */
     _Atomic size_t fill_needs;  /* a fill fails unless this many bytes of the capacity are free */
     _Atomic int refuses_markers;
+    _Atomic int hides_completion; /* complete events say that they are only submitted */
 } spy_state;
 
 #endif

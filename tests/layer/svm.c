@@ -105,3 +105,50 @@ Test(svm, a_cloned_kernel_keeps_its_arguments)
     OK(clReleaseMemObject(second));
     OK(clReleaseKernel(clone));
 }
+
+static void CL_CALLBACK free_own(cl_command_queue queue, cl_uint count, void **pointers,
+                                 void *freed)
+{
+    (void)queue;
+    for (cl_uint i = 0; i < count; i++)
+        clSVMFree(cl_env.context, pointers[i]);
+    *(cl_uint *)freed = count;
+}
+
+Test(svm, an_enqueued_free_calls_the_programs_own_function)
+{
+    void *pointers[] = {new_svm(SIZE)};
+    cl_uint freed = 0;
+    OK(clEnqueueSVMFree(cl_env.queue, 1, pointers, free_own, &freed, 0, NULL, NULL));
+    OK(clFinish(cl_env.queue));
+    cr_assert_eq(freed, 1);
+    void *const next = new_svm(SIZE);
+    cr_assert_eq(spy->allocations, 1);
+    clSVMFree(cl_env.context, next);
+}
+
+Test(svm, a_second_free_harms_nothing)
+{
+    void *const pointer = new_svm(SIZE);
+    clSVMFree(cl_env.context, pointer);
+    clSVMFree(cl_env.context, pointer);
+    cr_assert_eq(spy->bytes, SIZE);
+    void *const first = new_svm(SIZE), *const second = new_svm(SIZE);
+    cr_assert_neq(first, second);
+    clSVMFree(cl_env.context, first);
+    clSVMFree(cl_env.context, second);
+}
+
+Test(svm, a_map_inside_one_allocation_does_not_spoil_another)
+{
+    char *const mapped = new_svm(SIZE), *const other = new_svm(SIZE);
+    OK(clEnqueueSVMMap(cl_env.queue, CL_TRUE, CL_MAP_READ, mapped + 256, 16, 0, NULL, NULL));
+    OK(clFinish(cl_env.queue));
+    clSVMFree(cl_env.context, other);
+    cr_assert_eq(new_svm(SIZE), other);
+    cr_assert_eq(spy->allocations, 2);
+    OK(clEnqueueSVMUnmap(cl_env.queue, mapped + 256, 0, NULL, NULL));
+    OK(clFinish(cl_env.queue));
+    clSVMFree(cl_env.context, mapped);
+    clSVMFree(cl_env.context, other);
+}

@@ -14,6 +14,19 @@ test_runs += overhead_run + {
   'program': executable('test-overhead', 'helpers.c', 'output.c', 'ratios.c', 'replay.c',
                         dependencies: [test_support_dep, jansson]),
 }
+
+# The command's own objects, whose host allocations the linker sends through fallible.c.
+cli_fallible = executable('clpool-fallible', 'fallible.c',
+  objects: cli.extract_all_objects(recursive: false),
+  dependencies: cli_deps,
+  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=open_memstream')
+test_runs += {
+  'name': 'overhead-faults',
+  'program': executable('test-overhead-faults', 'helpers.c', 'faults.c',
+                        dependencies: [test_support_dep, jansson]),
+  'env': {'CLPOOL': cli_fallible.full_path()},
+  'depends': cli_fallible,
+}
 test_runs += overhead_run + {
   'name': 'overhead-recording',
   'program': executable('test-overhead-recording', 'helpers.c', 'recording.c',

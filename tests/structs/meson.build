@@ -7,7 +7,7 @@ if jansson.found() and have_libclang
   test_runs += {
     'name': 'structs',
     'program': executable('test-structs', 'command.c', 'compare.c', 'files.c', 'generate.c',
-                          'hazards.c', dependencies: [test_support_dep, jansson]),
+                          'hazards.c', 'usage.c', dependencies: [test_support_dep, jansson]),
     'env': structs_env,
     'depends': cli,
   }

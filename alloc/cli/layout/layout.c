@@ -197,7 +197,7 @@ static int run(job *j, const char *kernel_path, const char *host_path, bool json
     int status = CLI_ERROR;
     if (source_report(j->device) && (!j->host || source_report(j->host))) {
         j->rows = json ? json_array() : NULL;
-        status = json && !j->rows ? cli_error("out of memory") : show_all(j);
+        status = show_all(j);
         if (j->rows && status != CLI_ERROR && cli_print_json(json_pack("{sO}", "structs", j->rows)))
             status = CLI_ERROR;
         json_decref(j->rows);

@@ -6,6 +6,7 @@
 
 int main(int argc, char **argv)
 {
+    cli_start();
     if (argc >= 2 && strcmp(argv[1], "layout") == 0)
         return cli_finish(cli_layout(argc - 1, argv + 1));
     if (argc >= 2 && strcmp(argv[1], "generate") == 0)

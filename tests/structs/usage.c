@@ -1,0 +1,41 @@
+/* Calling the two commands wrongly, or from a broken installation. */
+#include "command.h"
+
+static const char *const pair = "typedef struct { int a; long b; } Pair;";
+
+Test(usage, a_missing_or_broken_helper_is_named)
+{
+    const char *const alone = scratch_path("clpool");
+    cr_assert_eq(RUN("cp", required_env("CLPOOL"), alone).status, 0);
+    SAYS(RUN(alone, "layout", "--help"), 2, "cannot find clpool-layout");
+    file("clpool-layout", "");
+    SAYS(RUN(alone, "generate", "--help"), 2, "cannot run", "clpool-layout", "Permission denied");
+}
+
+Test(usage, the_helper_by_itself_points_to_the_commands)
+{
+    const char *const script = "\"${CLPOOL%/*}/layout/clpool-layout\" \"$@\"";
+    SAYS(RUN("sh", "-c", script, "sh"), 2, "part of 'clpool layout'");
+    SAYS(RUN("sh", "-c", script, "sh", "devices"), 2, "part of 'clpool layout'");
+}
+
+Test(usage, windows_targets_have_short_names)
+{
+    const char *const kernel = file("k.cl", "typedef struct { int a; int b; } Pair;");
+    const char *const longs = file("long.h", pair);
+    const char *const sizes = file("size.h", "typedef struct { int a; __SIZE_TYPE__ b; } Pair;");
+    cr_assert_eq(CLPOOL("layout", "--host-target", "win64", kernel, longs).status, 0);
+    cr_assert_eq(CLPOOL("layout", "--host-target", "win64", kernel, sizes).status, 1);
+    cr_assert_eq(CLPOOL("layout", "--host-target", "win32", kernel, sizes).status, 0);
+    cr_assert_eq(CLPOOL("layout", "--host-target", "x86_64-linux-gnu", kernel, longs).status, 1);
+}
+
+Test(usage, generate_names_what_it_cannot_find)
+{
+    SAYS(generate(scratch_path("absent.h"), "Pair", "packed"), 2, "absent.h");
+    const char *const path = file("k.cl", pair);
+    SAYS(CLPOOL("generate", "--struct", "Pair", "--layout", "packed", "--base-align", "0", path), 2,
+         "--base-align takes a power of two, not '0'");
+    SAYS(CLPOOL("generate", "--struct", "Pair", "--layout", "packed", "--base-align", "3", path), 2,
+         "cannot generate accessors for Pair");
+}
