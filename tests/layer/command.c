@@ -248,8 +248,8 @@ Test(summary, takes_empty_and_zero_variables_as_unset)
 /* As when a process outlives the command, and the path comes to name something else. */
 Test(summary, comes_from_the_process_if_the_shared_tally_is_not_one)
 {
-    static const tally zeros;
-    const char *const impostor = scratch_file("zeros", &zeros, sizeof zeros);
+    static const char zeros[sizeof(tally)];
+    const char *const impostor = scratch_file("zeros", zeros, sizeof zeros);
     const char *const paths[] = {scratch_path("gone"), scratch_path(""),
                                  scratch_file("short", "x", 1), impostor};
     setenv("OPENCL_LAYERS", required_env("LAYER"), 1);
@@ -257,7 +257,7 @@ Test(summary, comes_from_the_process_if_the_shared_tally_is_not_one)
         setenv(TALLY_VARIABLE, paths[i], 1);
         HAS(RUN(SAMPLE, "loop").err, "100 allocations");
     }
-    cr_assert_eq(memcmp(read_file(impostor, NULL), &zeros, sizeof zeros), 0);
+    cr_assert_eq(memcmp(read_file(impostor, NULL), zeros, sizeof zeros), 0);
 }
 
 Test(record, that_cannot_be_written_is_reported_and_stops_nothing)
