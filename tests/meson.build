@@ -19,10 +19,8 @@ test_runs = []
 everywhere = ['pocl', 'rusticl', 'oclgrind']
 
 foreach part : ['device', 'range', 'layout', 'pack', 'access', 'program', 'pool', 'examples',
-                'cli', 'structs', 'custom', 'overhead', 'layer', 'bench', 'faults', 'fuzz', 'install']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
+                'structs', 'custom', 'overhead', 'layer', 'bench', 'faults', 'fuzz', 'install']
+  subdir(part)
 endforeach
 
 on = find_program('on.sh')

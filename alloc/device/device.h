@@ -24,6 +24,9 @@ typedef struct clp_device_info {
     /* A quirk of rusticl's, seen in 22.3: clFinish waits only if the queue has unflushed commands.
      */
     bool finish_needs_unflushed;
+
+    /* A quirk of NVIDIA's, seen in 580: it crashes in releasing sub-buffers that overlap. */
+    bool overlap_crashes;
 } clp_device_info;
 
 cl_int clp_device_query(cl_device_id device, clp_device_info *info);

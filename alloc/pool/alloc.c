@@ -62,14 +62,17 @@ static void plan_block(clp_pool *pool, alloc_job *job)
     job->need.size = clp_max(request->size,
                              clp_min(clp_footprint(request->kind, size, request->align), ceiling));
     job->need.heap = clp_heap_for(pool, request->kind, job->need.size);
+    if (request->kind == CLP_KIND_BUFFER && settings->overlap_crashes)
+        job->need.handle_size = request->size;
 }
 
 static cl_int plan_slot(clp_pool *pool, alloc_job *job)
 {
     const cl_int status = clp_class_open(pool, &job->request, &job->size_class);
     if (job->size_class)
-        job->need = (clp_need){clp_heap_for(pool, job->request.kind, CLP_SLAB_BYTES),
-                               CLP_SLAB_BYTES, CLP_SLAB_BYTES, CLP_NO_NODE, false};
+        job->need = (clp_need){.heap = clp_heap_for(pool, job->request.kind, CLP_SLAB_BYTES),
+                               .size = CLP_SLAB_BYTES,
+                               .align = CLP_SLAB_BYTES};
     return status;
 }
 
@@ -200,8 +203,8 @@ enum { NAPS_BEFORE_GROWING = 6 };
 static bool should_hold_off(const clp_pool *pool, const alloc_job *job, uint32_t round)
 {
     return round < NAPS_BEFORE_GROWING && !pool->settings.passive &&
-           pool->pending >= job->need.size && pool->pending > pool->reserved / 4 &&
-           clp_more_will_come(pool);
+           pool->pending >= job->need.size &&
+           pool->pending >= clp_max(pool->reserved / 4, 2 * CLP_MIB) && clp_more_will_come(pool);
 }
 
 static bool waiting_may_help(clp_pool *pool, const alloc_job *job)

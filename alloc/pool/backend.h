@@ -41,6 +41,7 @@ typedef struct clp_opencl_settings {
     cl_mem_flags buffer_flags;
     cl_svm_mem_flags svm_flags;
     cl_uint svm_alignment;
+
 } clp_opencl_settings;
 
 /* A backend that it has set is the caller's to destroy, even after a failure. */

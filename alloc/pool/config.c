@@ -72,6 +72,7 @@ static cl_int choose_devices(clp_settings *settings, const clp_pool_config *conf
                             "%s asks for a base alignment above %" PRIu64 " bytes", device->name,
                             max_base_alignment);
         settings->devices[i] = device->id;
+        settings->overlap_crashes |= device->overlap_crashes;
         settings->finish_needs_unflushed |= device->finish_needs_unflushed;
         alignment = clp_max(alignment, device->base_alignment);
         max_allocation = clp_min(max_allocation, device->max_allocation);
@@ -155,6 +156,7 @@ clp_opencl_settings clp_settings_for_driver(const clp_settings *settings, cl_mem
         .device = settings->passive ? NULL : settings->devices[0],
         .buffer_flags = flags,
         .svm_flags = svm_flags,
+
         .svm_alignment = (cl_uint)settings->alignment[CLP_KIND_SVM],
     };
 }

@@ -41,6 +41,15 @@ static bool kept_make_room(clp_pool *pool, clp_chunk *chunk)
     return true;
 }
 
+bool clp_handle_is_kept(const clp_node *hole, uint64_t size)
+{
+    const clp_chunk *const chunk = clp_block_chunk(hole);
+    for (uint32_t i = chunk->kept_count; i-- > 0;)
+        if (chunk->kept[i].offset == hole->offset)
+            return chunk->kept[i].size == size;
+    return false;
+}
+
 cl_int clp_handle_attach(clp_pool *pool, clp_node *block, uint64_t size)
 {
     clp_chunk *const chunk = clp_block_chunk(block);

@@ -3,8 +3,13 @@
  * On NVIDIA, creating a sub-buffer takes time in proportion to its live siblings, and the first map
  * of one takes over a millisecond. So a chunk has a bounded number, and a freed buffer's handle is
  * kept. It holds no memory: it is used again if the same range is cut again, as it is in any loop.
- * No two handles ever overlap: with many that do, NVIDIA's driver 580 slows to a crawl and crashes.
- */
+
+ *
+ * That driver also crashes over sub-buffers that overlap. So a kept handle is released before
+ another
+ * is cut across it. One that commands still use would outlive its release, so on that driver a
+ queue
+ * gets its own pending memory back only as the very same buffer. */
 #ifndef CLP_POOL_HANDLE_H
 #define CLP_POOL_HANDLE_H
 
@@ -19,6 +24,9 @@ enum {
 cl_int clp_handle_attach(clp_pool *pool, clp_node *block, uint64_t size);
 /* Keeps or releases the handle, unless it is to be surrendered. */
 void clp_handle_detach(clp_pool *pool, clp_node *block, bool surrender);
+
+/* Whether a buffer of `size` bytes at the start of this hole would get a kept handle. */
+bool clp_handle_is_kept(const clp_node *hole, uint64_t size);
 
 /* Releases all of a chunk's handles. */
 void clp_handles_drop(clp_pool *pool, clp_chunk *chunk);

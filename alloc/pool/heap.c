@@ -88,9 +88,24 @@ static clp_node_id hole_find(clp_pool *pool, const clp_need *need, const clp_bin
     }
 }
 
+static clp_node_id hole_find_pending(clp_pool *pool, const clp_need *need, const clp_bins *bins)
+{
+    enum { MAX_PROBES = 16 };
+    clp_node_id hole = hole_find(pool, need, bins);
+    if (!need->handle_size)
+        return hole;
+    for (uint32_t probes = 0; hole && probes < MAX_PROBES; probes++) {
+        const clp_node *const node = clp_block(pool, hole);
+        if (node->size >= need->size && clp_handle_is_kept(node, need->handle_size))
+            return hole;
+        hole = clp_tlsf_next_hole(&pool->nodes, bins, hole);
+    }
+    return CLP_NO_NODE;
+}
+
 clp_node_id clp_heap_take(clp_pool *pool, const clp_need *need, const clp_bins *pending)
 {
-    clp_node_id hole = need->fresh ? need->fresh : hole_find(pool, need, pending);
+    clp_node_id hole = need->fresh ? need->fresh : hole_find_pending(pool, need, pending);
     if (!hole)
         hole = hole_find(pool, need, need->heap->idle);
     if (!hole)

@@ -14,8 +14,9 @@ enum { CLP_MAX_SPLIT = 64 };
 typedef struct clp_need {
     clp_heap *heap;
     uint64_t size, align;
-    clp_node_id fresh; /* the chunk that was just made for it, which is sure to do */
-    bool desperate;    /* any hole will do, whatever it pins */
+    clp_node_id fresh;    /* the chunk that was just made for it, which is sure to do */
+    uint64_t handle_size; /* if not 0, a pending hole must begin with a kept handle of this size */
+    bool desperate;       /* any hole will do, whatever it pins */
 } clp_need;
 
 static inline clp_heap *clp_heap_at(clp_pool *pool, clp_kind kind, uint32_t tier)

@@ -72,8 +72,8 @@ typedef struct clp_settings {
     char device_without_svm[CLP_NAME_BYTES];
     bool single_chunk, never_wait, debug;
     bool watched; /* it debugs or records, so every call must take the general path */
-    bool finish_needs_unflushed; /* see clp_device_info */
-    bool passive;                /* see clp_pool_create_passive */
+    bool finish_needs_unflushed, overlap_crashes; /* see clp_device_info */
+    bool passive;                                 /* see clp_pool_create_passive */
 } clp_settings;
 
 struct clp_pool {
