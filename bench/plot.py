@@ -23,7 +23,7 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 # Colours that colour-blind readers can tell apart.
 COLOURS = ["#009e73", "#0072b2", "#d55e00", "#cc79a7", "#555555", "#e69f00"]
 OURS, OTHERS = "#0072b2", "#a0a0a0"
-LAYOUTS = ("natural", "reordered", "packed", "tight", "tiled")
+THROUGH_ACCESSORS = r"(natural|reordered|packed|tight|tiled), (whole|by field)"
 
 # Text stays text and ids are fixed, so the files are small and change only with the figures.
 STYLE = {
@@ -86,7 +86,7 @@ def draw_comparison(axes: Any, rows: list[dict[str, Any]], fastest: float) -> No
     bars = axes.barh(
         [row["name"] for row in rows],
         [row["speed"] for row in rows],
-        color=[OURS if row["name"].startswith(LAYOUTS) else OTHERS for row in rows],
+        color=[OURS if re.match(THROUGH_ACCESSORS, row["name"]) else OTHERS for row in rows],
     )
     axes.bar_label(bars, fmt="%.2f×", padding=3)
     axes.invert_yaxis()

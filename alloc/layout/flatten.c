@@ -30,7 +30,8 @@ static clp_status count_rows(const clp_field *fields, size_t num_fields, uint32_
 static clp_status name_member(clp_member *member, const char *prefix, const char *own)
 {
     char name[2 * CLP_LAYOUT_MAX_NAME + 2];
-    const char *shown = own ? own : "";
+    own = own ? own : "";
+    const char *shown = own;
     const char *problem = clp_field_name_problem(own);
     if (!problem) {
         snprintf(name, sizeof name, "%s%s%s", prefix, *prefix ? "_" : "", own);

@@ -59,7 +59,7 @@ typedef struct clp_after {
 } clp_after;
 
 /* These three take the locks that they need, and check every argument. */
-cl_int clp_block_alloc(clp_pool *pool, const clp_request *request, clp_place *place);
+cl_int clp_block_alloc(clp_pool *pool, const clp_request *asked, clp_place *place);
 cl_int clp_block_free(clp_pool *pool, const clp_place *place, const clp_after *after);
 bool clp_block_resize(clp_pool *pool, const clp_place *place, uint64_t size);
 

@@ -80,6 +80,7 @@ static void chunk_release(clp_pool *pool, clp_chunk *chunk)
 void clp_chunk_release_idle(clp_pool *pool, clp_chunk *chunk)
 {
     clp_heap_remove_idle_chunk(chunk);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot see that what is freed left its list */
     clp_tlsf_remove_region(&pool->nodes, chunk->first);
     chunk_release(pool, chunk);
 }
@@ -122,6 +123,7 @@ static void release_surplus(clp_pool *pool, clp_heap *heap, uint64_t least)
     /* Releasing drops the lock, so the list is searched afresh each time. */
     for (clp_link *link = heap->idle_chunks.next; link != &heap->idle_chunks;) {
         clp_chunk *const chunk = CLP_OWNER(link, clp_chunk, in_idle);
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): what is freed has left the list */
         link = link->next;
         if (chunk->memory.size < least) {
             clp_chunk_release_idle(pool, chunk);

@@ -2,6 +2,8 @@
 
 #include "base/arith.h"
 
+#include <stdatomic.h>
+
 enum { PATIENCE = 8 };
 
 bool clp_fence_set(clp_fence *fence)
@@ -24,26 +26,22 @@ bool clp_fence_set(clp_fence *fence)
     return true;
 }
 
-static void release(cl_event *event)
+static void drop_event(clp_fence *fence)
 {
-    if (*event)
-        clReleaseEvent(*event);
-    *event = NULL;
+    if (fence->event)
+        clReleaseEvent(fence->event);
+    fence->event = NULL;
 }
 
-static void release_events(clp_fence *fence)
-{
-    release(&fence->event);
-    for (size_t i = 0; i < CLP_COUNT(fence->failed); i++)
-        release(&fence->failed[i]);
-}
-
+/* PoCL 3.1 touches a failed event when each command that it waited for ends, and crashes if it is
+ * gone. Nothing tells when the last has done so. So the process keeps its most recent failed
+ * events. */
 static void set_event_aside(clp_fence *fence)
 {
-    cl_event *const place = &fence->failed[fence->failures % CLP_COUNT(fence->failed)];
-    release(place);
-    *place = fence->event;
-    fence->event = NULL;
+    static _Atomic(cl_event) failed[256];
+    static atomic_uint count;
+    fence->event = atomic_exchange(&failed[count++ % CLP_COUNT(failed)], fence->event);
+    drop_event(fence);
 }
 
 bool clp_fence_poll(clp_fence *fence, bool may_block)
@@ -65,14 +63,14 @@ bool clp_fence_poll(clp_fence *fence, bool may_block)
         if (fence->dead)
             return false;
     }
-    release_events(fence);
+    drop_event(fence);
     fence->failures = 0;
     return true;
 }
 
 void clp_fence_destroy(clp_fence *fence)
 {
-    release_events(fence);
+    drop_event(fence);
     if (fence->queue)
         clReleaseCommandQueue(fence->queue);
 }

@@ -11,9 +11,6 @@
 typedef struct clp_fence {
     cl_command_queue queue; /* NULL if there is none to set the fence on again */
     cl_event event;         /* NULL until the next poll enqueues a marker */
-    /* PoCL 3.1 crashes if a failed event is released before the commands that it waited for have
-     * run. */
-    cl_event failed[4];
     uint32_t failures;
     bool flushed;
     bool dead; /* at the last poll its queue failed everything, so there is no point in waiting */

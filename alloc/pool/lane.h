@@ -45,7 +45,7 @@ typedef struct clp_waiter {
 cl_int clp_queue_check(const clp_pool *pool, cl_command_queue queue, bool *in_order);
 
 /* Finds or makes a queue's lane. */
-cl_int clp_lane_open(clp_pool *pool, cl_command_queue queue, clp_lane **lane);
+cl_int clp_lane_open(clp_pool *pool, cl_command_queue queue, clp_lane **result);
 
 /* Makes sure that the lane can take this block. */
 cl_int clp_lane_prepare(clp_pool *pool, clp_lane *lane, const clp_node *block);
@@ -91,7 +91,7 @@ static inline clp_bins *clp_lane_bins(const clp_pool *pool, const clp_lane *lane
 
 /* A waiter for those of the events that are not complete. These two need no lock. */
 cl_int clp_waiter_create(const clp_pool *pool, const cl_event *events, cl_uint count,
-                         clp_waiter **waiter);
+                         clp_waiter **result);
 void clp_waiter_destroy(clp_waiter *waiter);
 
 void clp_waiter_add(clp_pool *pool, clp_waiter *waiter, clp_node_id block, uint64_t ticket);

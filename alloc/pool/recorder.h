@@ -13,7 +13,7 @@
 typedef struct clp_recorder clp_recorder;
 
 /* Fails with CLP_INVALID_VALUE if the file cannot be written. */
-clp_status clp_recorder_open(const char *path, clp_recorder **recorder);
+clp_status clp_recorder_open(const char *path, clp_recorder **result);
 
 /* Ends the blocks of `owner` that are still live, and flushes the file. */
 void clp_recorder_close(clp_recorder *recorder, const void *owner);

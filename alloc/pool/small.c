@@ -22,6 +22,7 @@ static size_t stacked(const clp_class *size_class)
 
 static clp_pool_slab *first_slab(const clp_link *list)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot see that what is freed left its list */
     return clp_list_is_empty(list) ? NULL : CLP_OWNER(list->next, clp_pool_slab, in_class);
 }
 

@@ -195,7 +195,7 @@ struct clp_need;
 
 /* This thread's class for a request. It is NULL, which is no failure, if the pool can afford no
  * more. */
-cl_int clp_class_open(clp_pool *pool, const clp_request *request, clp_class **size_class);
+cl_int clp_class_open(clp_pool *pool, const clp_request *request, clp_class **result);
 
 /* Returns CLP_NO_ROOM if it takes a new slab and `need`, which describes one, cannot be met. */
 cl_int clp_class_alloc(clp_pool *pool, clp_class *size_class, const struct clp_need *need,

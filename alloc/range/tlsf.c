@@ -18,7 +18,8 @@ bool clp_nodes_grow(clp_nodes *nodes)
     if (capacity > clp_min(UINT32_MAX / CLP_NODE_STEP, SIZE_MAX / 2 / sizeof(clp_node)))
         return false;
     const uintptr_t old_skip = (uintptr_t)nodes->store - (uintptr_t)nodes->allocation;
-    char *const memory = realloc(nodes->allocation, ((size_t)capacity + 1) * sizeof(clp_node));
+    const size_t bytes = ((size_t)capacity + 1) * sizeof(clp_node);
+    char *const memory = realloc(nodes->allocation, bytes);
     if (!memory)
         return false;
     const uintptr_t skip = -(uintptr_t)memory % sizeof(clp_node);

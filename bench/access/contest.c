@@ -23,11 +23,11 @@ typedef struct shape {
 
 typedef struct runner {
     task what;
+    cl_uint expected_hits;
     const entrant *who;
     clp_layout *layout;
     size_t count;
     cl_mem records, hits;
-    cl_uint expected_hits;
     cl_kernel kernel;
     shape launch;
 } runner;

@@ -111,11 +111,13 @@ static double time_cycles(void *state)
     uint64_t seed = 1, count = 0;
     const double start = bench_seconds();
     double seconds = 0;
-    for (; seconds < (bench_quick() ? 0.002 : 0.03); seconds = bench_seconds() - start, count++) {
+    while (seconds < (bench_quick() ? 0.002 : 0.03)) {
         void *const memory =
             acquire(plan, plan->from, plan->size ? plan->size : clp_wide_mix_size(&seed));
         launch_and_finish(plan->svm, memory);
         dispose(plan, plan->from, memory);
+        count++;
+        seconds = bench_seconds() - start;
     }
     check_launches();
     return seconds * 1e6 / (double)count;

@@ -140,7 +140,10 @@ CLP_API cl_int clp_pool_check(clp_pool *pool);
 /* ---- Buffers -------------------------------------------------------------------------------- */
 
 /* A sub-buffer of exactly `size` bytes, with undefined contents. The pool owns the handle: release
- * it only after retaining it. A destructor callback on it must not call the pool. */
+ * it only after retaining it. A destructor callback on it must not call the pool.
+ *
+ * On NVIDIA, a buffer that is pending on a queue is reused at once only at the same size, and
+ * threads should not share a pool for buffers: see docs/troubleshooting.md. */
 CLP_API cl_mem clp_buffer_alloc(clp_pool *pool, cl_command_queue queue, size_t size, cl_int *err);
 
 /* The same, but no sub-buffer, for drivers that refuse one: PoCL does, under an image. It is reused

@@ -29,7 +29,7 @@ static void fail_behind_a_waiting_command(bool by_event)
     assert_drains();
     clReleaseEvent(failing);
     clReleaseEvent(filled);
-    clReleaseEvent(marker);
+    /* The failed marker is never released: PoCL 3.1 may still touch it. */
 }
 
 Test(failed_events, the_pools_own_failed_marker_proves_nothing)

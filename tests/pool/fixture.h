@@ -29,10 +29,8 @@ typedef struct block {
     clp_slice at;
 } block;
 
-#define FOR_EACH_KIND(kind)                                                                 \
-    for (clp_kind kind = 0;                                                                 \
-         kind <= (clp_svm_get_grain(pool) == CLP_SVM_NONE ? CLP_KIND_SLICE : CLP_KIND_SVM); \
-         kind++)
+#define LAST_KIND (clp_svm_get_grain(pool) == CLP_SVM_NONE ? CLP_KIND_SLICE : CLP_KIND_SVM)
+#define FOR_EACH_KIND(kind) for (clp_kind kind = 0; (kind) <= LAST_KIND; (kind)++)
 
 cl_int try_alloc(clp_kind kind, cl_command_queue queue, size_t size, size_t align, block *result);
 cl_int try_free(cl_command_queue queue, block freed);

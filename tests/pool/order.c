@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include "base/random.h"
+#include "pool/state.h"
 
 #include <stdatomic.h>
 #include <unistd.h>
@@ -25,8 +26,9 @@ TestSuite(order, .init = order_open, .fini = order_close, .timeout = 120);
 
 static const size_t sizes[] = {64, 100 * KIB, 2 * MIB};
 
-#define FOR_EACH_SIZE(size) \
-    for (size_t index_ = 0, size = 0; index_ < CLP_COUNT(sizes) && (size = sizes[index_]); index_++)
+#define FOR_EACH_SIZE(size)                                                                    \
+    for (size_t index_ = 0, (size) = 0; index_ < CLP_COUNT(sizes) && ((size) = sizes[index_]); \
+         index_++)
 
 /* Takes so much that the pool must look for finished frees and grow, with time for its markers to
  * run. */
@@ -86,16 +88,32 @@ Test(order, the_same_queue_gets_a_freed_block_at_once_and_the_host_does_not)
 
 Test(order, a_queues_pending_blocks_merge_and_split_for_that_queue)
 {
-    use_config((clp_pool_config){.chunk_size = MIB, .limit = MIB, .never_wait = true});
-    const block halves[] = {take(CLP_KIND_BUFFER, first, MIB / 2),
-                            take(CLP_KIND_BUFFER, first, MIB / 2)};
+    FOR_EACH_KIND(kind)
+    {
+        use_config((clp_pool_config){.chunk_size = MIB, .limit = MIB, .never_wait = true});
+        if (kind == CLP_KIND_BUFFER && pool->settings.overlap_crashes)
+            continue; /* the next test is for that driver */
+        const block halves[] = {take(kind, first, MIB / 2), take(kind, first, MIB / 2)};
+        cl_event gate = close_gate(first);
+        give(first, halves[0]);
+        give(first, halves[1]);
+        cr_assert_eq(stats().pending, MIB);
+        take(kind, first, MIB / 4 * 3);
+        take(kind, first, MIB / 4);
+        cr_assert_eq(stats().pending, 0);
+        open_gate(gate);
+    }
+}
+
+Test(order, where_overlapping_sub_buffers_crash_only_the_very_same_buffer_is_reused_at_once)
+{
+    pool->settings.overlap_crashes = true;
+    const block a = take(CLP_KIND_BUFFER, first, 5000);
+    const clp_slice where = locate(a);
     cl_event gate = close_gate(first);
-    give(first, halves[0]);
-    give(first, halves[1]);
-    cr_assert_eq(stats().pending, MIB);
-    take(CLP_KIND_BUFFER, first, MIB / 4 * 3);
-    take(CLP_KIND_BUFFER, first, MIB / 4);
-    cr_assert_eq(stats().pending, 0);
+    give(first, a);
+    cr_assert_not(overlap(locate(take(CLP_KIND_BUFFER, first, 4999)), where));
+    cr_assert_eq(take(CLP_KIND_BUFFER, first, 5000).at.buffer, a.at.buffer);
     open_gate(gate);
 }
 
