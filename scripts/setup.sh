@@ -5,10 +5,10 @@ set -euo pipefail
 
 build=(python3 gcc libc6-dev meson ninja-build pkg-config ocl-icd-opencl-dev opencl-c-headers)
 command=(libjansson-dev libcsv-dev libclang-dev)
-tests=(g++ git cmake groff-base binutils libcriterion-dev libjemalloc-dev opencl-clhpp-headers
+tests=(clang g++ git cmake groff-base binutils libcriterion-dev libjemalloc-dev opencl-clhpp-headers
     pocl-opencl-icd mesa-opencl-icd oclgrind assimp-testmodels clblast-tests)
 bench=(g++ libjemalloc-dev libmimalloc-dev python3-pyopencl)
-ci=(clang clang-format clang-tidy libclang-rt-dev abigail-tools gcovr shellcheck mypy black flake8)
+ci=(clang-format clang-tidy libclang-rt-dev abigail-tools gcovr shellcheck mypy black flake8)
 
 wanted=()
 for purpose in "${@:-examples}"; do
