@@ -1,11 +1,15 @@
 project('clpool', 'c',
   version: '0.1.0',
   meson_version: '>= 0.61',
-  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized',
                     'b_ndebug=if-release'])
 
 cc = meson.get_compiler('c')
 have_cpp = not meson.is_subproject() and add_languages('cpp', required: false, native: false)
+if have_cpp
+  # Not a default option: meson drops that if the compiler is installed after the first setup.
+  add_project_arguments('-std=c++17', language: 'cpp')
+endif
 
 add_project_arguments('-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=300',
   '-DCL_USE_DEPRECATED_OPENCL_1_2_APIS', language: 'c')
