@@ -8,7 +8,6 @@ static const struct {
 } tiers[CLP_TIERS] = {
     {256 * CLP_KIB, 8 * CLP_MIB},
     {8 * CLP_MIB, 128 * CLP_MIB},
-
     {UINT64_MAX, CLP_GIB},
 };
 
@@ -52,7 +51,6 @@ cl_int clp_chunk_map(clp_pool *pool, clp_chunk *chunk, cl_map_flags flags)
     clp_driver_begin(pool);
     const cl_int status = pool->backend->map(pool->backend, &chunk->memory, flags);
     clp_driver_end(pool);
-
     return status;
 }
 

@@ -3,13 +3,10 @@
  * On NVIDIA, creating a sub-buffer takes time in proportion to its live siblings, and the first map
  * of one takes over a millisecond. So a chunk has a bounded number, and a freed buffer's handle is
  * kept. It holds no memory: it is used again if the same range is cut again, as it is in any loop.
-
  *
  * That driver also crashes over sub-buffers that overlap. So a kept handle is released before
- another
- * is cut across it. One that commands still use would outlive its release, so on that driver a
- queue
- * gets its own pending memory back only as the very same buffer. */
+ * another is cut across it. One that commands still use would outlive its release, so on that
+ * driver a queue gets its own pending memory back only as the very same buffer. */
 #ifndef CLP_POOL_HANDLE_H
 #define CLP_POOL_HANDLE_H
 
@@ -22,6 +19,7 @@ enum {
 
 /* Gives a buffer's block a handle of `size` bytes, in its `item`. */
 cl_int clp_handle_attach(clp_pool *pool, clp_node *block, uint64_t size);
+
 /* Keeps or releases the handle, unless it is to be surrendered. */
 void clp_handle_detach(clp_pool *pool, clp_node *block, bool surrender);
 
