@@ -2,8 +2,8 @@
  *
  * T is a one-word type: a scalar or vector of OpenCL C, a three-vector such as packed_float3, or
  * `pointer`. Three-vectors are read and written as three lanes, and halves become floats.
- * `p` and `base` may point to any type in any address space. Every argument is evaluated once.
- * No access is volatile or atomic.
+ * `p` and `base` may point to any type in any address space; a cl_mem does not compile. Every
+ * argument is evaluated once. No access is volatile or atomic.
  *
  * A store writes its own bytes and no others. On a device, a load may read all of the aligned
  * 4-byte words that hold its bytes, so make a buffer's size a multiple of 4.
@@ -79,7 +79,7 @@
 #define CLP_RECORD(R) CLP_OF_(value, CLP_RECORD_TAG_(R))
 #define CLP_GET_RECORD(R, base, i) CLP_GET_RECORD_(CLP_RECORD_TAG_(R), (base), (size_t)(i))
 #define CLP_SET_RECORD(R, base, i, record) \
-    CLP_OF_(set, CLP_RECORD_TAG_(R))((base), (size_t)(i), (record)CLP_HERE_())
+    CLP_SET_RECORD_(CLP_RECORD_TAG_(R), (base), (size_t)(i), (record))
 
 /* Declares a parameter named clp_faults, for a buffer from clp_faults_create, or NULL:
  *

@@ -3,6 +3,7 @@
 #include "support/process.h"
 
 #include <criterion/criterion.h>
+#include <stdio.h>
 #include <string.h>
 
 /* `flags` is NULL-terminated. */
@@ -87,8 +88,67 @@ Test(compilers, refuse_the_address_of_a_field_that_may_be_misaligned)
 {
     static const char source[] =
         "#include \"records.h\"\nvoid *f(void *p) { return CLP_ADDRESS(Thirteen, a, p, 0); }\n";
-    assert_refused(COMPILE("gcc", source, AS_C), "does not keep Thirteen.a aligned");
-    assert_refused(COMPILE("g++", source, AS_CPP), "set its keep_aligned");
+#define REMEDY "aligned: set its keep_aligned, or give clpool generate --keep-aligned"
+    assert_refused(COMPILE("gcc", source, AS_C), "does not keep Thirteen.a " REMEDY);
+    assert_refused(COMPILE("g++", source, AS_CPP), REMEDY);
+    assert_refused(COMPILE("clang", source, AS_OPENCL), "does not keep Thirteen.a " REMEDY);
+}
+
+/* Warnings are off, so only an error stops these. */
+static test_output compile_use(const char *compiler, const char *parameter, const char *use)
+{
+    char source[512];
+    snprintf(source, sizeof source,
+             "#include \"records.h\"\nvoid f(%s, CLP_RECORD(Tight) r) { (void)%s; }\n", parameter,
+             use);
+    return COMPILE(compiler, source, "-w", strchr(compiler, '+') ? "-xc++" : "-xc");
+}
+
+static const char *const host_compilers[] = {"gcc", "clang", "g++", "clang++"};
+
+Test(compilers, refuse_a_cl_mem_for_an_address)
+{
+    static const char *const uses[] = {
+        "CLP_LOAD(uint, p)",
+        "CLP_SET(Tight, key, p, 0, 1)",
+        "CLP_ADDRESS(Natural, key, p, 0)",
+        "CLP_GET_RECORD(Tight, p, 0)",
+        "CLP_SET_RECORD(Tight, p, 0, r)",
+    };
+    for (size_t k = 0; k < CLP_COUNT(uses); k++)
+        for (size_t c = 0; c < CLP_COUNT(host_compilers); c++)
+            assert_refused(compile_use(host_compilers[c], "const cl_mem p", uses[k]),
+                           "a cl_mem is no address");
+}
+
+Test(compilers, refuse_a_misspelt_type_record_or_field)
+{
+    static const char *const uses[][2] = {
+        {"CLP_LOAD(unit, p)", "unit"},
+        {"CLP_GET(Tight, kye, p, 0)", "Tight_CLP_kye"},
+        {"CLP_SET(Tihgt, key, p, 0, 1)", "Tihgt_CLP_key"},
+        {"CLP_GET_RECORD(Tihgt, p, 0)", "Tihgt"},
+        {"CLP_SET_RECORD(Tihgt, p, 0, r)", "Tihgt"},
+    };
+    for (size_t k = 0; k < CLP_COUNT(uses); k++) {
+        assert_refused(compile_use("gcc", "void *p", uses[k][0]), uses[k][1]);
+        assert_refused(compile_use("clang", "void *p", uses[k][0]), uses[k][1]);
+    }
+}
+
+Test(compilers, take_any_expression_for_an_address)
+{
+    static const char source[] =
+        "#include \"records.h\"\n"
+        "cl_ulong f(const char *p, volatile int *v, void *any) {\n"
+        "    char array[64] = {0};\n"
+        "    CLP_STORE(int, v++, 1);\n"
+        "    CLP_SET(Tight, key, CLP_LOAD(pointer, any), 0, CLP_LOAD(uint, p += 4));\n"
+        "    return CLP_GET(Tight, key, array, 0) + CLP_LOAD(uchar, &array) +\n"
+        "           CLP_LOAD(uint, \"text\");\n}\n";
+    for (size_t c = 0; c < CLP_COUNT(host_compilers); c++)
+        assert_compiled(strchr(host_compilers[c], '+') ? COMPILE(host_compilers[c], source, AS_CPP)
+                                                       : COMPILE(host_compilers[c], source, AS_C));
 }
 
 Test(compilers, refuse_an_array_without_an_index)

@@ -38,10 +38,18 @@
 #define CLP_UNUSED_ __attribute__((__unused__))
 #define CLP_INLINE_ static inline __attribute__((__always_inline__, __unused__))
 #define CLP_OVERLOAD_ CLP_INLINE_ __attribute__((__overloadable__))
+
+/* Oclgrind warns of each long loop that it is asked to unroll. It compiles to SPIR without
+ * __OPTIMIZE__, and is no one kind of device. */
+#if defined(__SPIR__) && !defined(__OPTIMIZE__) && !defined(CLP_DEVICE_SPLIT_)
+#define CLP_UNROLL_
+#else
 #define CLP_UNROLL_ _Pragma("unroll")
+#endif
 
 #define CLP_GLOBAL_ __global
 #define CLP_PRIVATE_ __private
+#define CLP_BASE_(p) p
 
 #if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)
 #define CLP_GENERIC_(define, a, b) define(__generic, a, b)
@@ -62,6 +70,7 @@
         CLP_OF_(get, tag)(&clp_record_, base, i CLP_HERE_()); \
         clp_record_;                                          \
     })
+#define CLP_SET_RECORD_(tag, base, i, record) CLP_OF_(set, tag)(base, i, record CLP_HERE_())
 
 /* Whether a whole record is moved as one run of words. A CPU does better field by field. */
 #define CLP_STAGE_RECORDS_ (CLP_SPLIT != CLP_SPLIT_COMPILER)
@@ -146,8 +155,7 @@ CLP_DEFINE_OPAQUE_(16)
         return bits_;                                                    \
     }
 
-/* A field converts as its type does. An aligned three-vector is quicker to load with its padding.
- */
+/* A field converts as its type does. An aligned three-vector loads quicker with its padding. */
 #define CLP_CONVERT_AS_(tag, type, multiple)                                                    \
     typedef clp_words_##type CLP_OF_(words, tag);                                               \
     enum {                                                                                      \

@@ -32,6 +32,29 @@
 
 typedef size_t clp_place_;
 
+/* A cl_mem is a pointer too, but to the driver's own data. */
+#if defined(__cplusplus)
+extern "C++" {
+CLP_INLINE_ volatile void *clp_base_(volatile void *p_)
+{
+    return p_;
+}
+CLP_INLINE_ const volatile void *clp_base_(const volatile void *p_)
+{
+    return p_;
+}
+void *clp_base_(cl_mem) = delete; /* a cl_mem is no address: map or read the buffer */
+}
+#define CLP_BASE_(p) clp_base_(p)
+#elif __STDC_VERSION__ >= 201112L
+#define CLP_BASE_(p)                                                 \
+    (CLP_REQUIRE_(_Generic(p, cl_mem : 0, default : 1),              \
+                  "a cl_mem is no address: map or read the buffer"), \
+     p)
+#else
+#define CLP_BASE_(p) p
+#endif
+
 /* Gives up the qualifiers, which are there only to let any pointer in. */
 CLP_INLINE_ void *clp_address_(const volatile void *base_, clp_place_ place_,
                                unsigned align_ CLP_UNUSED_)
@@ -138,14 +161,18 @@ CLP_INLINE_ cl_half clp_narrow_(cl_float value_)
         clp_store_##type(base_, place_, swap_, value_); \
     }
 
+/* In parentheses, a misspelt name is an error. Without them C would take it for a declaration. */
+#define CLP_FUNCTION_(role, tag) (CLP_JOIN_(clp_##role##_, tag))
+
 #define CLP_LITTLE_ 0
 #define CLP_BIG_ 1
 #define CLP_READ_(tag, order, base, place, bytes, align, site) \
-    CLP_OF_(load, tag)(base, place, order)
+    CLP_FUNCTION_(load, tag)(CLP_BASE_(base), place, order)
 #define CLP_WRITE_(tag, order, base, place, align, v, site) \
-    CLP_OF_(store, tag)(base, place, order, v)
+    CLP_FUNCTION_(store, tag)(CLP_BASE_(base), place, order, v)
 
-#define CLP_GET_RECORD_(tag, base, i) CLP_OF_(copy, tag)(base, i)
+#define CLP_GET_RECORD_(tag, base, i) CLP_FUNCTION_(copy, tag)(CLP_BASE_(base), i)
+#define CLP_SET_RECORD_(tag, base, i, record) CLP_FUNCTION_(set, tag)(CLP_BASE_(base), i, record)
 #define CLP_DEFINE_RETURN_(tag)                                                               \
     CLP_INLINE_ CLP_OF_(value, tag) CLP_OF_(copy, tag)(const volatile void *base_, size_t i_) \
     {                                                                                         \

@@ -83,10 +83,10 @@
               CLP_OF_(align, tag), site)
 #define CLP_SET_(tag, base, indices, v, site) \
     CLP_WRITE_(tag, CLP_LITTLE_, base, CLP_OF_(place, tag) indices, CLP_OF_(align, tag), v, site)
-#define CLP_ADDRESS_(tag, name, base, indices)               \
-    (CLP_REQUIRE_ALIGNED_(CLP_OF_(aligned, tag) != 0, name), \
-     CLP_OF_(cast, tag)(                                     \
-         clp_address_(base, CLP_OF_(place, tag) indices, CLP_OF_(align, tag) CLP_HERE_())))
+#define CLP_ADDRESS_(tag, name, base, indices)                                     \
+    (CLP_REQUIRE_ALIGNED_(CLP_OF_(aligned, tag) != 0, name),                       \
+     CLP_OF_(cast, tag)(clp_address_(CLP_BASE_(base), CLP_OF_(place, tag) indices, \
+                                     CLP_OF_(align, tag) CLP_HERE_())))
 
 /* Whole records: the struct, and a function for each address space that loads or stores one. */
 

@@ -60,20 +60,22 @@ CLP_DESCRIBE_(pointer_, CLP_GLOBAL_ void *, const volatile CLP_GLOBAL_ void *, C
               1, 1)
 CLP_CONVERT_(CLP_POINTER_, pointer_, , 1, 8)
 
+#define CLP_ALIGN_IT_ "set its keep_aligned, or give clpool generate --keep-aligned"
 #ifdef __cplusplus
 extern "C++" {
 template <bool aligned_> struct clp_require_aligned_ {
-    static_assert(aligned_, "this layout does not keep the field aligned: set its keep_aligned");
+    static_assert(aligned_, "this layout does not keep the field aligned: " CLP_ALIGN_IT_);
 };
 }
 #define CLP_REQUIRE_ALIGNED_(aligned, name) (void)sizeof(clp_require_aligned_<(aligned)>)
 #else
-#define CLP_REQUIRE_ALIGNED_(aligned, name)                                                 \
-    (void)sizeof(struct {                                                                   \
-        _Static_assert(aligned,                                                             \
-                       "this layout does not keep " name " aligned: set its keep_aligned"); \
-        char unused_;                                                                       \
+#define CLP_REQUIRE_(condition, message)    \
+    (void)sizeof(struct {                   \
+        _Static_assert(condition, message); \
+        char unused_;                       \
     })
+#define CLP_REQUIRE_ALIGNED_(aligned, name) \
+    CLP_REQUIRE_(aligned, "this layout does not keep " name " aligned: " CLP_ALIGN_IT_)
 #endif
 
 /* The largest power of two that divides a promised alignment. */
