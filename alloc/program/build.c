@@ -89,7 +89,9 @@ static void explain_failure(cl_int status, const char *log)
     clp_driver(status, "clBuildProgram");
     if (!log)
         return;
-    const char *line = strstr(log, "error");
+    const char *line = strstr(log, "error:");
+    if (!line)
+        line = strstr(log, "error");
     while (line && line > log && line[-1] != '\n')
         line--;
     if (!line)

@@ -43,6 +43,12 @@ Test(build, a_failure_gives_the_log_and_its_first_error_with_the_users_file_and_
     free(log);
 }
 
+Test(build, a_warning_that_speaks_of_errors_is_not_taken_for_the_first_error)
+{
+    FAILS(try_build("#warning rounding errors add up\nconstant int x = oops;", NULL, NULL),
+          CL_BUILD_PROGRAM_FAILURE, "oops");
+}
+
 Test(build, a_file_name_stays_text)
 {
     const clp_program_config config = {.file_name = "a\"\n#error no\n\\?\?/"};
@@ -58,6 +64,24 @@ Test(build, the_header_and_accessors_cause_no_warning)
                  &config, NULL));
     clp_layout_destroy(layouts[0]);
     clp_layout_destroy(layouts[1]);
+}
+
+Test(build, a_long_record_moved_whole_causes_no_warning)
+{
+    const clp_field fields[] = {{.name = "tag", .type = "uchar"},
+                                {.name = "key", .type = "ulong"},
+                                {.name = "weights", .type = "float", .count = 100}};
+    clp_layout *const layout = new_layout("Long", CLP_LAYOUT_NATURAL, TABLE(fields));
+    const clp_program_config config = {.layouts = &layout, .num_layouts = 1};
+    char *log = NULL;
+    OK(try_build("kernel void run(global uchar *p) {\n"
+                 "    CLP_RECORD(Long) r = CLP_GET_RECORD(Long, p, get_global_id(0));\n"
+                 "    r.key++;\n"
+                 "    CLP_SET_RECORD(Long, p, get_global_id(0), r);\n}\n",
+                 &config, &log));
+    cr_assert(!log || !strstr(log, "warning"), "%s", log);
+    free(log);
+    clp_layout_destroy(layout);
 }
 
 Test(build, two_different_layouts_of_one_name_are_an_error)
