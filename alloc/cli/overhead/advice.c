@@ -5,6 +5,9 @@
 
 enum { GPU_BASE_ALIGNMENT = 512 };
 
+/* Up to here, a ratio tells more of a pool's first chunk than of the workload. */
+enum { TINY_BYTES = 1 << 20 };
+
 /* An overhead below this share of the live bytes is not worth anyone's time. */
 static const double negligible = 0.05;
 
@@ -61,7 +64,7 @@ static void advise_on_padding(const study *all, const replay_result *costly, siz
         snprintf(text, size, "pack small objects together, or align them less as SVM or slices");
 }
 
-void study_advise(study *all)
+static void advise_on_result(study *all, const replay_result *result, size_t column)
 {
     static const char *const causes[PARTS] = {"padding", "holes between blocks", "idle space",
                                               "bookkeeping on the host"};
@@ -70,13 +73,6 @@ void study_advise(study *all)
         [PART_IDLE] = "try a chunk size that suits the workload (--chunk-size)",
         [PART_METADATA] = "gather small objects into arrays, or take them from an arena",
     };
-    if (all->plan.allocations == 0) {
-        snprintf(all->advice, sizeof all->advice,
-                 "The trace has no allocations, so record a run that makes some.");
-        return;
-    }
-    const size_t column = column_of(all, &allocator_buffer, 0);
-    const replay_result *const result = &all->results[study_focus(all)][column];
     const part largest = largest_part(result);
     const double ratio = study_ratio(all, result);
     const size_t length = (size_t)snprintf(
@@ -87,7 +83,7 @@ void study_advise(study *all)
     const size_t room = sizeof all->advice - length;
     if (ratio - 1 + (double)result->parts[PART_METADATA] / (double)all->plan.peak_live <
         negligible) {
-        snprintf(rest, room, ", so there is little to gain by changing anything.");
+        snprintf(rest, room, ", so there is little to gain.");
         return;
     }
     char remedy[200];
@@ -97,4 +93,19 @@ void study_advise(study *all)
         snprintf(remedy, sizeof remedy, "%s",
                  result->way->is_model ? "compare it with clpool's buffer" : remedies[largest]);
     snprintf(rest, room, ", and the largest overhead is %s, so %s.", causes[largest], remedy);
+}
+
+void study_advise(study *all)
+{
+    const size_t column = column_of(all, &allocator_buffer, 0);
+    const replay_result *const result = &all->results[study_focus(all)][column];
+    if (all->plan.allocations == 0)
+        snprintf(all->advice, sizeof all->advice, "The trace has no allocations.");
+    else if (result->peak_reserved + result->parts[PART_METADATA] <= TINY_BYTES)
+        snprintf(all->advice, sizeof all->advice,
+                 "At alignment %" PRIu64 ", %s needs only %s, so there is little to gain.",
+                 result->alignment, format_label(result->way).text,
+                 format_bytes(result->peak_reserved).text);
+    else
+        advise_on_result(all, result, column);
 }

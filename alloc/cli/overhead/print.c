@@ -116,6 +116,10 @@ static void print_summary(const study *all)
 
 void study_print_table(const study *all)
 {
+    if (all->plan.allocations == 0) {
+        puts(all->advice);
+        return;
+    }
     print_heading(all);
     print_details(all);
     if (all->alignment_count > 1 && all->allocator_count > 1)
