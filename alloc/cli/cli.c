@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 int cli_error(const char *format, ...)
 {
@@ -21,12 +22,34 @@ int cli_error(const char *format, ...)
 int cli_bad_option(int option, char *const *argv)
 {
     const char letter[] = {'-', (char)optopt, '\0'};
-    const char *const word = argv[optind - 1];
+    const char *const word = argv[optind - 1], *const next = argv[optind];
+
+    /* getopt has not yet stepped past a word such as -Wall. */
+    const bool unfinished = next && strncmp(next, letter, 2) == 0;
     const char *const name =
-        optopt > 0 && optopt < 128 && strncmp(word, "--", 2) != 0 ? letter : word;
+        optopt > 0 && optopt < 128 && (unfinished || strncmp(word, "--", 2) != 0) ? letter : word;
     if (option == ':')
         return cli_error("%s needs a value; see 'clpool %s --help'", name, argv[0]);
+    if (cli_is_device_option(name))
+        return cli_error("'clpool %s' takes no --device: the program chooses its own", argv[0]);
     return cli_error("unknown option %s; see 'clpool %s --help'", name, argv[0]);
+}
+
+bool cli_is_device_option(const char *word)
+{
+    return !strcmp(word, "--device") || !strncmp(word, "--device=", strlen("--device="));
+}
+
+void cli_note_no_device(const char *command)
+{
+    cli_error("note: 'clpool %s' uses no device, so --device changes nothing", command);
+}
+
+bool cli_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
 static void *allocate_or_exit(size_t size)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #include <jansson.h>
+#include <stdbool.h>
 
 enum { CLI_OK = 0, CLI_FINDING = 1, CLI_ERROR = 2 };
 
@@ -21,6 +22,14 @@ CLP_PRINTF(1, 2) int cli_error(const char *format, ...);
 /* Explains what getopt_long meant by `option`, '?' or ':', and returns CLI_ERROR. The option string
  * must begin with ':'. */
 int cli_bad_option(int option, char *const *argv);
+
+/* --device, or --device=DEVICE. */
+bool cli_is_device_option(const char *word);
+
+/* For a command that was given --device, and uses none. */
+void cli_note_no_device(const char *command);
+
+bool cli_same_file(const char *one, const char *other);
 
 /* Makes Jansson end the program if it runs out of memory, rather than leave members out. */
 void cli_start(void);

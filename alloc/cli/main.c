@@ -66,14 +66,32 @@ static void print_usage(FILE *stream)
     fputs("Usage: clpool COMMAND [OPTION]...\n\n", stream);
     for (size_t i = 0; i < CLP_COUNT(commands); i++)
         fprintf(stream, "  %-10s%s\n", commands[i].name, commands[i].summary);
-    fputs("\n'clpool COMMAND --help' describes one; 'clpool --version' prints the version.\n"
-          "Exit status: 0 success, 1 a finding, 2 an error.\n",
-          stream);
+    fputs(
+        "\n'clpool COMMAND --help' describes one; 'clpool --version' prints the version.\n"
+        "Only 'devices' uses a device; --device or CLPOOL_DEVICE picks it, by index or by part of\n"
+        "its name. The program under 'run' chooses its own.\n"
+        "Exit status: 0 success, 1 a finding, 2 an error.\n",
+        stream);
+}
+
+/* Turns `clpool --device DEVICE COMMAND` into `clpool COMMAND --device DEVICE`. Returns false if
+ * there is no command. */
+static bool put_command_first(int argc, char **argv)
+{
+    int at = 1;
+    while (at < argc && cli_is_device_option(argv[at]))
+        at += strchr(argv[at], '=') ? 1 : 2;
+    if (at >= argc)
+        return false;
+    char *const word = argv[at];
+    memmove(argv + 2, argv + 1, (size_t)(at - 1) * sizeof *argv);
+    argv[1] = word;
+    return true;
 }
 
 static int dispatch(int argc, char **argv)
 {
-    if (argc < 2) {
+    if (!put_command_first(argc, argv)) {
         print_usage(stderr);
         return CLI_ERROR;
     }

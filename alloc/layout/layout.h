@@ -95,8 +95,7 @@ uint32_t clp_layout_needed_align(const clp_layout *layout, const clp_member *lea
 /* NULL if there is no such field. */
 const clp_field_info *clp_layout_find(const clp_layout *layout, const char *name);
 
-/* The field at the lowest offset after that of `field`, or of all if it is NULL. NULL at the end.
- */
+/* Walks the fields by rising offset. NULL comes before the first, and after the last. */
 const clp_field_info *clp_layout_next(const clp_layout *layout, const clp_field_info *field);
 
 /* The two steps. After a failure the layout is fit only to be destroyed. */

@@ -96,8 +96,7 @@ CLP_API const clp_layout_info *clp_layout_describe(const clp_layout *layout);
  * Returns SIZE_MAX, which no allocator grants, on overflow or for NULL. */
 CLP_API size_t clp_layout_bytes(const clp_layout *layout, size_t count);
 
-/* How far from the base an element of a field of a record lies. `element` is 0 if it is no array.
- */
+/* How far from the base an element of a record's field lies. `element` is 0 if it is no array. */
 CLP_API clp_status clp_layout_offset(const clp_layout *layout, const char *field, size_t record,
                                      size_t element, size_t *offset);
 

@@ -53,6 +53,44 @@ Test(generate, promises_atomics_and_attributes_reach_the_table)
                   CLP_LAYOUT_PACKED, fields, 5, 16);
 }
 
+Test(generate, the_record_may_have_another_name_than_the_struct)
+{
+    const char *const path =
+        file("k.cl", "struct Node { char c; int n; };\nstruct new { int n; };");
+    const clp_field fields[] = {{.name = "c", .type = "char"}, {.name = "n", .type = "int"}};
+    const test_output renamed =
+        CLPOOL("generate", path, "--struct=Node", "--layout=tight", "--name=S");
+    assert_header(renamed, CLP_LAYOUT_TIGHT, fields, 2, 0);
+    SAYS(renamed, 0, "the fields of the struct Node,");
+
+    SAYS(generate(path, "new", "tight"), 2, "\"new\" is a keyword", "--name");
+    SAYS(CLPOOL("generate", path, "--struct=new", "--layout=tight", "--name=S"), 0, "S, tight");
+    const char *const refused[][2] = {{"--name=", "is empty"},
+                                      {"--name=a b", "not an identifier"},
+                                      {"--name=float4", "is a keyword"},
+                                      {"--name=A_CLP_b", "reserved"}};
+    for (size_t i = 0; i < CLP_COUNT(refused); i++) {
+        const test_output result =
+            CLPOOL("generate", path, "--struct=Node", "--layout=tight", refused[i][0]);
+        SAYS(result, 2, refused[i][1]);
+        cr_assert_str_empty(result.out);
+    }
+}
+
+Test(generate, two_layouts_compile_beside_each_other_and_the_struct)
+{
+    const char *const path = file("node.h", "typedef struct Node { char c; int n; } Node;\n");
+    file("tight.h", generate(path, "Node", "tight").out);
+    file("tiled.h", CLPOOL("generate", path, "--struct=Node", "--layout=tiled", "--name=Tile").out);
+    const char *const user =
+        file("user.c", "#include \"node.h\"\n#include \"tight.h\"\n#include \"tiled.h\"\n"
+                       "_Static_assert(sizeof(Node) == 8 && CLP_ALIGNOF(Node) == 1, \"\");\n"
+                       "_Static_assert(CLP_ALIGNOF(Tile) == 128, \"\");\n");
+    const test_output result =
+        RUN(required_env("HOST_CC"), "-fsyntax-only", "-I", required_env("CLPOOL_INCLUDE"), user);
+    cr_assert_eq(result.status, 0, "%s", result.err);
+}
+
 Test(generate, accessors_that_do_not_fit_the_struct_say_so)
 {
     const char *const path = file("k.cl", "struct __attribute__((packed)) P { char c; int i; };\n"

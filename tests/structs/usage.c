@@ -1,4 +1,4 @@
-/* Calling the two commands wrongly, or from a broken installation. */
+/* Calling the commands wrongly, or from a broken installation. */
 #include "command.h"
 
 static const char *const pair = "typedef struct { int a; long b; } Pair;";
@@ -38,4 +38,37 @@ Test(usage, generate_names_what_it_cannot_find)
          "--base-align takes a power of two, not '0'");
     SAYS(CLPOOL("generate", "--struct", "Pair", "--layout", "packed", "--base-align", "3", path), 2,
          "cannot generate accessors for Pair");
+}
+
+Test(usage, a_device_changes_nothing_and_a_note_says_so)
+{
+    const char *const path = file("k.cl", pair);
+    const test_output results[] = {
+        CLPOOL("layout", path, "--device=0"),
+        CLPOOL("--device", "0", "generate", path, "--struct=Pair", "--layout=tight"),
+    };
+    for (size_t i = 0; i < CLP_COUNT(results); i++) {
+        SAYS(results[i], 0, "long b");
+        cr_assert_not_null(strstr(results[i].err, "uses no device"), "%s", results[i].err);
+    }
+}
+
+Test(usage, an_unknown_compiler_flag_is_not_blamed_on_the_option_before_it)
+{
+    SAYS(CLPOOL("layout", "--json", "-Wall", "k.cl"), 2, "unknown option -W;");
+    SAYS(CLPOOL("layout", "--struct=S", "-std=c99", "k.cl"), 2, "unknown option -s;");
+    SAYS(CLPOOL("layout", "--json=yes", "k.cl"), 2, "unknown option --json=yes;");
+}
+
+Test(usage, a_device_before_the_command_reaches_it)
+{
+    SAYS(CLPOOL("--device=0", "devices", "--help"), 0, "Usage: clpool devices");
+    SAYS(CLPOOL("--device", "0"), 2, "Usage: clpool COMMAND", "Only 'devices' uses a device");
+    SAYS(CLPOOL("--device"), 2, "Usage: clpool COMMAND");
+}
+
+Test(usage, run_leaves_the_choice_of_device_to_its_program)
+{
+    const test_output result = CLPOOL("run", "--device", "0", "true");
+    SAYS(result, 2, strstr(result.err, "was built without") ? "'run'" : "chooses its own");
 }

@@ -4,6 +4,7 @@
  * compared. */
 #include "compare.h"
 
+#include "base/arith.h"
 #include "memory.h"
 
 #include <inttypes.h>
@@ -30,7 +31,7 @@ static bool is_padding(const member *m)
 {
     static const char *const words[] = {"pad",   "reserved", "unused", "dummy",
                                         "spare", "filler",   "align"};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+    for (size_t i = 0; i < CLP_COUNT(words); i++)
         if (strcasestr(m->name, words[i]))
             return true;
     return false;
@@ -125,14 +126,6 @@ static const char *how_namesakes_differ(const member *d, const member *h)
 
 /* ---- The remedy ---- */
 
-static const member *first_packed(const record *r)
-{
-    const member *m = r->root.next;
-    while (m && !member_is_packed(m))
-        m = m->next;
-    return m;
-}
-
 static const char *fix_vector_of_three(const record *device, const record *host, const member *last)
 {
     for (const member *d = device->root.next; d; d = d == last ? NULL : d->next) {
@@ -172,10 +165,10 @@ static const char *fix_for(const member *d, const member *h, const record *devic
                    ? "use an index or offset in a ulong (cl_ulong on the host)"
                    : text("declare it on the host as cl_%s %s%s", d->type, d->name,
                           d->is_array ? text("[%" PRIu64 "]", d->count) : "");
-    if (!first_packed(device) != !first_packed(host))
+    if (record_has_packing(device) != record_has_packing(host))
         return text("only the %s's struct is packed: pack neither, or keep the packed bytes and "
                     "read them with 'clpool generate --layout packed'",
-                    first_packed(host) ? "host" : "device");
+                    record_has_packing(host) ? "host" : "device");
     const bool device_later = d->offset != h->offset ? d->offset > h->offset : d->align > h->align;
     const member *const model = device_later ? d : h, *const other = device_later ? h : d;
     const uint64_t align = model->asked_align > model->align ? model->asked_align : model->align;

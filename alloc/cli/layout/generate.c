@@ -1,13 +1,13 @@
 /* clpool generate */
 #include "cli/cli.h"
 #include "layout/layout.h"
+#include "layout/names.h"
 #include "memory.h"
 #include "source.h"
 #include "table.h"
 
 #include <fnmatch.h>
 #include <getopt.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +20,7 @@ static const char usage[] =
     "fields of a struct. FILE is OpenCL C, C or C++. Needs no device.\n\n"
     "  --struct NAME         a tag or a typedef\n"
     "  --layout KIND         " KINDS "\n"
+    "  --name RECORD         what the macros call the record; by default the struct's name\n"
     "  --base-align BYTES    promise that every array starts at a multiple of this\n"
     "  --keep-aligned FIELD  align this field in every layout, as atomics need; may be repeated\n"
     "  -I FOLDER             look there for headers\n"
@@ -99,7 +100,7 @@ static const record *find_record(const char *path, const source_options *options
 
 static bool has_bytes_of(const record *r, clp_layout_kind kind)
 {
-    const table t = table_create(r, &(table_request){.kind = kind, .any_names = true});
+    const table t = table_create(r, &(table_request){.kind = kind});
     const bool matches = table_matches(&t, r);
     clp_layout_destroy(t.layout);
     return matches;
@@ -107,10 +108,7 @@ static bool has_bytes_of(const record *r, clp_layout_kind kind)
 
 static bool is_packed(const record *r)
 {
-    for (const member *m = r->root.next; m; m = m->next)
-        if (member_is_packed(m))
-            return true;
-    return !has_bytes_of(r, CLP_LAYOUT_NATURAL);
+    return record_has_packing(r) || !has_bytes_of(r, CLP_LAYOUT_NATURAL);
 }
 
 /* Says wherever the accessors are not what the struct would lead one to expect. */
@@ -119,11 +117,11 @@ static void print_notes(const table *t, const record *r)
     const clp_layout_info *const info = clp_layout_describe(t->layout);
     const bool matches = table_matches(t, r);
     if (matches)
-        printf("/* These records have the same bytes as the struct %s. */\n", info->name);
+        printf("/* These records have the same bytes as the struct %s. */\n", r->name);
     else
         printf("/* These records have the fields of the struct %s, but not its bytes: use the\n"
                " * accessors on both sides. */\n",
-               info->name);
+               r->name);
     if (!matches && info->kind == (is_packed(r) ? CLP_LAYOUT_PACKED : CLP_LAYOUT_NATURAL))
         cli_error("warning: these accessors do not fit the bytes of %s as it is declared", r->name);
     else if (!matches && info->kind == CLP_LAYOUT_NATURAL)
@@ -143,6 +141,11 @@ static void print_notes(const table *t, const record *r)
 
 static int generate(const record *r, table_request *request)
 {
+    request->name = request->name ? request->name : r->name;
+    const char *const problem = clp_record_name_problem(request->name);
+    if (problem)
+        return cli_error("the record name \"%s\" %s; choose another with --name", request->name,
+                         problem);
     for (size_t i = 0; i < request->num_keep_aligned; i++) {
         const member *m = r->root.next;
         while (m && (!*m->name || strcmp(m->path, request->keep_aligned[i]) != 0))
@@ -187,8 +190,10 @@ int cli_generate(int argc, char **argv)
     static const struct option options[] = {
         {"struct", required_argument, NULL, 's'},
         {"layout", required_argument, NULL, 'l'},
+        {"name", required_argument, NULL, 'n'},
         {"base-align", required_argument, NULL, 'b'},
         {"keep-aligned", required_argument, NULL, 'k'},
+        {"device", required_argument, NULL, 'd'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
@@ -208,6 +213,9 @@ int cli_generate(int argc, char **argv)
         case 'l':
             kind = optarg;
             break;
+        case 'n':
+            request.name = optarg;
+            break;
         case 'b':
             request.base_align = strtoul(optarg, &end, 10);
             if (*end || request.base_align == 0)
@@ -215,6 +223,9 @@ int cli_generate(int argc, char **argv)
             break;
         case 'k':
             request.keep_aligned[request.num_keep_aligned++] = optarg;
+            break;
+        case 'd':
+            cli_note_no_device(argv[0]);
             break;
         case 'h':
             fputs(usage, stdout);

@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const char usage[] =
     "Usage: clpool layout [OPTION]... KERNEL.cl [HOST.h]\n"
@@ -96,8 +95,7 @@ static void show(job *j, const struct_name *on_device, const struct_name *on_hos
     r.difference = r.host ? records_compare(r.device, r.host) : NULL;
     collect_warnings(&r);
     for (int kind = 0; kind < LAYOUT_KINDS; kind++)
-        r.layouts[kind] = table_create(
-            r.device, &(table_request){.kind = (clp_layout_kind)kind, .any_names = true});
+        r.layouts[kind] = table_create(r.device, &(table_request){.kind = (clp_layout_kind)kind});
     if (j->rows) {
         json_array_append_new(j->rows, report_json(&r));
     } else {
@@ -179,19 +177,13 @@ static int show_all(job *j)
     return j->differing > 0 ? CLI_FINDING : CLI_OK;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat x, y;
-    return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
-}
-
 static int run(job *j, const char *kernel_path, const char *host_path, bool json)
 {
     const struct CXUnsavedFile *const kernel = source_load(kernel_path);
     const struct CXUnsavedFile *const host = kernel && host_path ? source_load(host_path) : NULL;
     if (!kernel || (host_path && !host))
         return CLI_ERROR;
-    j->options.one_file = host && is_same_file(kernel_path, host_path);
+    j->options.one_file = host && cli_same_file(kernel_path, host_path);
     j->device = source_open(kernel, true, &j->options);
     j->host = host ? source_open(host, false, &j->options) : NULL;
     int status = CLI_ERROR;
@@ -213,6 +205,7 @@ int cli_layout(int argc, char **argv)
         {"host-target", required_argument, NULL, 't'},
         {"struct", required_argument, NULL, 's'},
         {"json", no_argument, NULL, 'j'},
+        {"device", required_argument, NULL, 'd'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
@@ -232,6 +225,9 @@ int cli_layout(int argc, char **argv)
             break;
         case 'j':
             json = true;
+            break;
+        case 'd':
+            cli_note_no_device(argv[0]);
             break;
         case 'h':
             fputs(usage, stdout);

@@ -1,5 +1,4 @@
-/* The members that have no members: which OpenCL type each one is, and whether it is safe to share.
- */
+/* The members that have no members: which OpenCL type each is, and whether it is safe to share. */
 #ifndef CLP_CLI_LAYOUT_LEAF_H
 #define CLP_CLI_LAYOUT_LEAF_H
 

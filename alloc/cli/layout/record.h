@@ -3,6 +3,7 @@
 #define CLP_CLI_LAYOUT_RECORD_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef enum member_kind {
@@ -66,6 +67,14 @@ static inline bool member_is_packed(const member *m)
 {
     return m->parent && m->kind != MEMBER_BITS &&
            ((m->offset - m->parent->offset) % m->align != 0 || m->parent->align < m->align);
+}
+
+static inline bool record_has_packing(const record *r)
+{
+    const member *m = r->root.next;
+    while (m && !member_is_packed(m))
+        m = m->next;
+    return m != NULL;
 }
 
 #endif

@@ -1,9 +1,11 @@
 /* Headers that exist only in memory, in these folders under STAND_INS:
  *
  *   apple   Apple's names for the OpenCL headers
- *   libc    empty C, POSIX and C++ headers, for a target whose own are missing. This machine's
- * would give wrong sizes; the compiler's freestanding <stdint.h> and the like give right ones
- *   device  <clpool/access.h>; and the host's type names, for a header that is read as OpenCL C */
+ *   libc    empty C, POSIX and C++ headers, for a target whose own are missing
+ *   device  <clpool/access.h>; and the host's type names, for a header that is read as OpenCL C
+ *
+ * This machine's C library would give another target wrong sizes. The compiler's freestanding
+ * <stdint.h> and the like give right ones. */
 #include "base/arith.h"
 #include "memory.h"
 #include "program/source.h"
@@ -13,10 +15,9 @@
 
 static const char libc_headers[] =
     "assert.h complex.h ctype.h dirent.h dlfcn.h errno.h fcntl.h fenv.h intrin.h inttypes.h "
-    "locale.h "
-    "malloc.h math.h memory.h pthread.h semaphore.h setjmp.h signal.h stdio.h stdlib.h string.h "
-    "strings.h sys/mman.h sys/stat.h sys/time.h sys/types.h threads.h time.h unistd.h wchar.h "
-    "wctype.h windows.h "
+    "locale.h malloc.h math.h memory.h pthread.h semaphore.h setjmp.h signal.h stdio.h stdlib.h "
+    "string.h strings.h sys/mman.h sys/stat.h sys/time.h sys/types.h threads.h time.h unistd.h "
+    "wchar.h wctype.h windows.h "
     "algorithm array atomic bitset cassert cctype cerrno cfloat chrono cinttypes climits cmath "
     "complex condition_variable cstdarg cstddef cstdint cstdio cstdlib cstring ctime deque "
     "exception filesystem fstream functional future initializer_list iomanip ios iosfwd iostream "

@@ -49,7 +49,7 @@ static void append(builder *b, level *l, clp_field field, const member *m)
 {
     if (field.type)
         b->rows[b->num_rows++] = (table_row){m, joined(l->path, field.name)};
-    if (b->request->any_names)
+    if (!b->request->name)
         field.name = text("f%zu", l->count);
     field.align = b->request->keep_holes ? 0 : narrow(clp_max(field.align, l->align));
     l->align = 0;
@@ -158,13 +158,13 @@ table table_create(const record *r, const table_request *request)
     if (b.problem || all.num_fields == 0)
         return (table){.problem = b.problem ? b.problem : "it has no fields"};
     clp_layout *const layout =
-        clp_layout_create(request->any_names ? "Record" : r->name, request->kind, all.fields,
+        clp_layout_create(request->name ? request->name : "Record", request->kind, all.fields,
                           all.num_fields, request->base_align, NULL);
     if (layout)
         return (table){.layout = layout, .rows = b.rows};
 
     /* The message begins by naming the record or a field, and our numbers would mean nothing. */
-    const char *const cause = request->any_names ? strstr(clp_last_error(), ": ") : NULL;
+    const char *const cause = request->name ? NULL : strstr(clp_last_error(), ": ");
     return (table){.problem = text("%s", cause ? cause + 2 : clp_last_error())};
 }
 

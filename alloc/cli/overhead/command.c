@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const char usage[] =
     "Usage: clpool overhead [TRACE.csv | --workload MIX | --sizes LIST] [OPTION]...\n"
@@ -101,19 +100,15 @@ static bool read_option(request *asked, int option, const char *value)
     case 'H':
         asked->html = value;
         break;
+    case 'd':
+        cli_note_no_device("overhead");
+        break;
     default:
         asked->json |= option == 'j';
         asked->csv |= option == 'c';
         asked->ignore_alignment |= option == 'i';
     }
     return true;
-}
-
-static bool same_file(const char *one, const char *other)
-{
-    struct stat a, b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
 }
 
 static bool check_request(const request *asked)
@@ -127,7 +122,7 @@ static bool check_request(const request *asked)
     /* As in `clpool overhead --html trace.csv`, where the page's name was forgotten. */
     const char *const suffix = asked->html ? strrchr(asked->html, '.') : NULL;
     if ((suffix && !strcasecmp(suffix, ".csv")) ||
-        (asked->html && asked->path && same_file(asked->html, asked->path)))
+        (asked->html && asked->path && cli_same_file(asked->html, asked->path)))
         return clp_fail(false, "--html %s would overwrite a trace; name the page, as in page.html",
                         asked->html);
     return true;
@@ -214,6 +209,7 @@ int cli_overhead(int argc, char **argv)
         {"json", no_argument, NULL, 'j'},
         {"csv", no_argument, NULL, 'c'},
         {"html", required_argument, NULL, 'H'},
+        {"device", required_argument, NULL, 'd'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };

@@ -1,7 +1,6 @@
 /* A picture of where the range allocator puts each block, with time to the right and offsets
  * upward. A few blocks are drawn as shapes. Many are drawn as a bitmap of how much of each cell
- * they cover, with outlines for the large ones, so the page's size does not depend on the trace's.
- */
+ * they cover, with outlines for the large ones, so the page does not grow with the trace. */
 #include "cli/overhead/study.h"
 
 #include <inttypes.h>
