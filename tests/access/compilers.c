@@ -118,7 +118,7 @@ Test(compilers, refuse_a_cl_mem_for_an_address)
     for (size_t k = 0; k < CLP_COUNT(uses); k++)
         for (size_t c = 0; c < CLP_COUNT(host_compilers); c++)
             assert_refused(compile_use(host_compilers[c], "const cl_mem p", uses[k]),
-                           "a cl_mem is no address");
+                           "a_cl_mem_is_no_address");
 }
 
 Test(compilers, refuse_a_misspelt_type_record_or_field)
@@ -143,6 +143,9 @@ Test(compilers, take_any_expression_for_an_address)
         "cl_ulong f(const char *p, volatile int *v, void *any) {\n"
         "    char array[64] = {0};\n"
         "    CLP_STORE(int, v++, 1);\n"
+        "#ifndef __cplusplus\n"
+        "    CLP_STORE(int, v, CLP_LOAD(int, &(int){*p}));\n"
+        "#endif\n"
         "    CLP_SET(Tight, key, CLP_LOAD(pointer, any), 0, CLP_LOAD(uint, p += 4));\n"
         "    return CLP_GET(Tight, key, array, 0) + CLP_LOAD(uchar, &array) +\n"
         "           CLP_LOAD(uint, \"text\");\n}\n";

@@ -32,7 +32,7 @@
 
 typedef size_t clp_place_;
 
-/* A cl_mem is a pointer too, but to the driver's own data. */
+/* A cl_mem is a pointer too, but to the driver's own data. The compiler quotes these names. */
 #if defined(__cplusplus)
 extern "C++" {
 CLP_INLINE_ volatile void *clp_base_(volatile void *p_)
@@ -43,14 +43,14 @@ CLP_INLINE_ const volatile void *clp_base_(const volatile void *p_)
 {
     return p_;
 }
-void *clp_base_(cl_mem) = delete; /* a cl_mem is no address: map or read the buffer */
+void *clp_base_(cl_mem a_cl_mem_is_no_address_) = delete;
 }
 #define CLP_BASE_(p) clp_base_(p)
 #elif __STDC_VERSION__ >= 201112L
-#define CLP_BASE_(p)                                                 \
-    (CLP_REQUIRE_(_Generic(p, cl_mem : 0, default : 1),              \
-                  "a cl_mem is no address: map or read the buffer"), \
-     p)
+struct clp_a_cl_mem_is_no_address_ {
+    char unused_;
+};
+#define CLP_BASE_(p) _Generic(p, cl_mem : (struct clp_a_cl_mem_is_no_address_){0}, default : (p))
 #else
 #define CLP_BASE_(p) p
 #endif

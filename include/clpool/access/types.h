@@ -69,13 +69,11 @@ template <bool aligned_> struct clp_require_aligned_ {
 }
 #define CLP_REQUIRE_ALIGNED_(aligned, name) (void)sizeof(clp_require_aligned_<(aligned)>)
 #else
-#define CLP_REQUIRE_(condition, message)    \
-    (void)sizeof(struct {                   \
-        _Static_assert(condition, message); \
-        char unused_;                       \
+#define CLP_REQUIRE_ALIGNED_(aligned, name)                                                    \
+    (void)sizeof(struct {                                                                      \
+        _Static_assert(aligned, "this layout does not keep " name " aligned: " CLP_ALIGN_IT_); \
+        char unused_;                                                                          \
     })
-#define CLP_REQUIRE_ALIGNED_(aligned, name) \
-    CLP_REQUIRE_(aligned, "this layout does not keep " name " aligned: " CLP_ALIGN_IT_)
 #endif
 
 /* The largest power of two that divides a promised alignment. */
