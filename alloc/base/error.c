@@ -11,13 +11,13 @@
 
 enum { MESSAGE_BYTES = 1024 };
 
-static _Thread_local const char *message = "";
+static _Thread_local const char *last_message = "";
 static pthread_key_t buffer_key;
 static bool have_key;
 
 static void buffer_destroy(void *buffer)
 {
-    message = "";
+    last_message = "";
     free(buffer);
 }
 
@@ -52,11 +52,19 @@ void clp_set_error(const char *format, ...)
     va_end(arguments);
 
     char *const buffer = buffer_get();
-    message = buffer ? memcpy(buffer, text, strlen(text) + 1)
-                     : "out of host memory, even for the message of this error";
+    last_message = buffer ? memcpy(buffer, text, strlen(text) + 1)
+                          : "out of host memory, even for the message of this error";
 }
 
 const char *clp_last_error(void)
 {
-    return message;
+    return last_message;
+}
+
+void clp_set_last_error(const char *message)
+{
+    if (message && *message)
+        clp_set_error("%s", message);
+    else
+        last_message = "";
 }

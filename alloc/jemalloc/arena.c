@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "jemalloc/caches.h"
-#include "jemalloc/message.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -77,7 +76,7 @@ static bool hook_merge(extent_hooks_t *hooks, void *low, size_t low_size, void *
 
 static cl_int refuse(cl_int status, const char *reason)
 {
-    clp_internal_set_error(reason);
+    clp_set_last_error(reason);
     return status;
 }
 
@@ -177,7 +176,7 @@ void clp_jemalloc_destroy(clp_jemalloc *arena)
     clp_caches_close(arena);
     if (!arena_command(arena->index, "destroy")) {
         /* jemalloc may still call the hooks, so everything must stay. */
-        clp_internal_set_error(
+        clp_set_last_error(
             "the jemalloc arena was not destroyed: it is still another thread's \"thread.arena\"");
         return;
     }
@@ -192,7 +191,7 @@ int clp_jemalloc_flags(clp_jemalloc *arena)
     if (arena)
         return arena->arena_flag | MALLOCX_TCACHE_NONE;
     /* An impossible alignment makes mallocx fail, where 0 would pass heap memory off as SVM. */
-    clp_internal_set_error("the jemalloc arena is NULL");
+    clp_set_last_error("the jemalloc arena is NULL");
     return MALLOCX_LG_ALIGN(sizeof(size_t) * CHAR_BIT - 1) | MALLOCX_TCACHE_NONE;
 }
 

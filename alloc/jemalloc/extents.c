@@ -1,7 +1,6 @@
 #include "jemalloc/extents.h"
 
 #include "base/arith.h"
-#include "jemalloc/message.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -116,7 +115,7 @@ static void *take_from_new_block(clp_extents *extents, size_t block_size, size_t
     pthread_mutex_unlock(&extents->lock);
     if (!taken) {
         block_free(extents, block);
-        clp_internal_set_error("out of host memory for a jemalloc arena's list of blocks");
+        clp_set_last_error("out of host memory for a jemalloc arena's list of blocks");
     }
     return taken;
 }

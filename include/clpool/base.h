@@ -34,4 +34,9 @@ typedef int32_t clp_status;
  * the library, and lasts until this thread's next failure. A call that succeeds leaves it alone. */
 CLP_API const char *clp_last_error(void);
 
+/* For an allocator built on clpool, such as libclpool-jemalloc, whose users should find its own
+ * failures in the same place. Copies up to 1023 bytes of `message`, for this thread. NULL or ""
+ * clears the text. */
+CLP_API void clp_set_last_error(const char *message);
+
 #endif

@@ -37,6 +37,20 @@ TestSuite(limited, .init = open_limited, .fini = pool_close);
 TestSuite(untouchable_fine, .init = pool_open_untouchable, .fini = pool_close);
 TestSuite(debug, .fini = pool_close);
 
+Test(message, an_allocator_on_top_can_set_and_clear_it)
+{
+    char text[2000] = "100%s full";
+    clp_set_last_error(text);
+    memset(text, 'x', sizeof text - 1);
+    cr_assert_str_eq(clp_last_error(), "100%s full");
+    clp_set_last_error(clp_last_error() + 6);
+    cr_assert_str_eq(clp_last_error(), "full");
+    clp_set_last_error(text);
+    cr_assert_eq(strlen(clp_last_error()), 1023);
+    clp_set_last_error(NULL);
+    cr_assert_str_empty(clp_last_error());
+}
+
 static void kernel_sees_zeros_and_moved_contents(void)
 {
     cl_uint *numbers = clp_calloc(pool, 64, sizeof *numbers);
