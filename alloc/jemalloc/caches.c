@@ -172,6 +172,10 @@ __attribute__((noinline)) static void *malloc_slowly(clp_jemalloc *arena, size_t
     void *const block = mallocx(size, flags);
     if (block || !arena)
         return block;
+    if (nallocx(size, 0) == 0) { /* refused before any hook could give a reason */
+        clp_set_last_error("the size is beyond jemalloc's largest size class");
+        return NULL;
+    }
     clp_caches_flush(arena);
     return mallocx(size, flags);
 }

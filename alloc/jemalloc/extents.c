@@ -128,8 +128,7 @@ static size_t usual_block_size(clp_extents *extents)
     return (size_t)clp_align_up(share + 1, USUAL_BLOCK_BYTES) - 2 * extents->page;
 }
 
-/* The sums cannot overflow: jemalloc keeps sizes and alignments well below half the address space.
- */
+/* The sums cannot overflow: jemalloc keeps sizes and alignments below half the address space. */
 void *clp_extents_take(clp_extents *extents, size_t size, size_t align)
 {
     void *taken = take_from_hole(extents, size, align);

@@ -55,10 +55,12 @@ CLP_API int clp_jemalloc_flags(clp_jemalloc *arena);
 CLP_API int clp_jemalloc_thread_flags(clp_jemalloc *arena);
 
 /* malloc and free, through the calling thread's private cache: the fastest way in for small blocks.
- * They mix freely with mallocx and dallocx on the arena's flags. A size of 0 allocates 1 byte. */
+ * They mix freely with mallocx and dallocx on the arena's flags. A size of 0 allocates 1 byte.
+ * Failure gives NULL, and clp_last_error() says why. */
 CLP_API void *clp_jemalloc_malloc(clp_jemalloc *arena, size_t size);
 
-/* `size` is what was asked for, or 0 to have it looked up, which takes longer. NULL is ignored. */
+/* `size` is what was asked for, or 0 to have it looked up, which takes longer. Pass 0 for a block
+ * that was allocated with MALLOCX_ALIGN, which may have made it larger. NULL is ignored. */
 CLP_API void clp_jemalloc_free(clp_jemalloc *arena, void *block, size_t size);
 
 /* Empties the calling thread's cache, and gives the pool what the arena holds idle. clp_pool_trim

@@ -245,6 +245,7 @@ Test(arena, null_is_refused_and_never_yields_heap_memory)
     cr_assert_null(mallocx(8, clp_jemalloc_thread_flags(NULL)));
     cr_assert_null(clp_jemalloc_malloc(NULL, 8));
     cr_assert_null(clp_jemalloc_malloc(arena, SIZE_MAX));
+    cr_assert(strstr(clp_last_error(), "largest size"), "%s", clp_last_error());
     cr_assert_eq(clp_jemalloc_index(NULL), UINT_MAX);
     clp_jemalloc_free(arena, NULL, 0);
     clp_jemalloc_purge(NULL);
