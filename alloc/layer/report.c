@@ -78,7 +78,8 @@ __attribute__((destructor)) static void report_end(void)
 {
     if (recorder && clp_recorder_check(recorder) != CLP_SUCCESS)
         fprintf(stderr, "clpool: %s\n", clp_last_error());
-    if (counts == &own && !own.quiet && (own.processes || own.allocations))
+    /* A forked child that allocated nothing has nothing to say. */
+    if (counts == &own && !own.quiet && (own.processes || own.peak_live))
         tally_print(&own);
 }
 
@@ -113,10 +114,11 @@ void report_allocation(memory_record *memory, bool served)
 {
     memory->generation = generation;
     live_bytes += memory->size;
-    counts->allocations++;
     if (served)
         counts->served++;
-    else if (!memory->pool)
+    else if (memory->pool)
+        counts->grew++;
+    else
         counts->passed++;
     counts->live[memory->kind]++;
     counts->live_bytes[memory->kind] += memory->size;

@@ -74,12 +74,13 @@ static void print_bytes(uint64_t bytes)
 
 static void print_allocations(const tally *counts)
 {
-    const uint64_t all = counts->allocations, served = counts->served;
+    const uint64_t served = counts->served, grew = counts->grew, passed = counts->passed;
+    const uint64_t all = served + grew + passed;
     const uint64_t per_mille = all ? served * 1000 / all : 0;
     fprintf(stderr,
             "clpool: %" PRIu64 " allocation%s, %" PRIu64 " (%" PRIu64 ".%" PRIu64
-            "%%) served from the pool, %" PRIu64 " passed through",
-            all, plural(all), served, per_mille / 10, per_mille % 10, (uint64_t)counts->passed);
+            "%%) served from the pool, %" PRIu64 " grew it, %" PRIu64 " passed through",
+            all, plural(all), served, per_mille / 10, per_mille % 10, grew, passed);
     if (counts->processes > 1)
         fprintf(stderr, ", in %" PRIu64 " processes", (uint64_t)counts->processes);
     fputs("\nclpool: peak ", stderr);

@@ -33,13 +33,13 @@ typedef struct tally {
     bool no_carve;
     char record[PATH_MAX]; /* "" for none */
 
-    _Atomic uint64_t processes;   /* that loaded the layer */
-    _Atomic uint64_t traces;      /* that were begun */
-    _Atomic uint64_t allocations; /* that succeeded */
-    _Atomic uint64_t served;      /* from memory that a pool already held */
-    _Atomic uint64_t passed;      /* to the driver, unpooled */
-    _Atomic uint64_t peak_live;   /* bytes, in any one process */
-    _Atomic uint64_t peak_held;   /* the same, with idle bytes */
+    _Atomic uint64_t processes; /* that loaded the layer */
+    _Atomic uint64_t traces;    /* that were begun */
+    _Atomic uint64_t served;    /* allocations from memory that a pool already held */
+    _Atomic uint64_t grew;      /* allocations for which a pool took more */
+    _Atomic uint64_t passed;    /* allocations that were left to the driver */
+    _Atomic uint64_t peak_live; /* bytes, in any one process */
+    _Atomic uint64_t peak_held; /* the same, with idle bytes */
     _Atomic uint64_t live[MEMORY_KINDS];
     _Atomic uint64_t live_bytes[MEMORY_KINDS];
     _Atomic uint64_t misaligned; /* sub-buffer origins */

@@ -24,10 +24,13 @@ Test(summary, counts_allocations_the_peak_and_leaks)
     const test_output result = CLPOOL_RUN("--no-carve", "--", SAMPLE, "loop", "leak", "leak");
     cr_assert_eq(result.status, 0);
     cr_assert_str_eq(result.out, "done\n");
-    HAS(result.err, "102 allocations, 99 (97.0%) served from the pool, 0 passed through\n");
+    HAS(result.err,
+        "102 allocations, 99 (97.0%) served from the pool, 3 grew it, 0 passed through\n");
     HAS(result.err, "peak 1048576 bytes (1.0 MiB) in use, ");
     HAS(result.err, "never released: 2 buffers of 2000 bytes (2.0 KiB)\n");
     HAS(CLPOOL_RUN(SAMPLE, "leak-image").err, "never released: 1 image of ");
+    HAS(CLPOOL_RUN(SAMPLE, "loop", "leak-image").err,
+        "101 allocations, 99 (98.0%) served from the pool, 1 grew it, 1 passed through\n");
 }
 
 Test(summary, comes_without_the_command_too_and_after_exit_handlers)
