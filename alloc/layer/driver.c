@@ -9,10 +9,16 @@
 
 cl_icd_dispatch below;
 
-/* ---- The lock, and what waits for it to be free -----------------------------------------------
- */
+/* ---- The lock, and what waits for it to be free ---------------------------------------------- */
 
-typedef enum action { RELEASE_MEMORY, RELEASE_EVENT, FREE_SVM, FLUSH, WAIT } action;
+typedef enum action {
+    RELEASE_MEMORY,
+    RELEASE_EVENT,
+    RELEASE_CONTEXT,
+    FREE_SVM,
+    FLUSH,
+    WAIT
+} action;
 
 typedef struct chore {
     struct chore *next;
@@ -30,6 +36,9 @@ static void perform(const chore *job)
     switch (job->what) {
     case RELEASE_MEMORY:
         below.clReleaseMemObject(job->handle);
+        break;
+    case RELEASE_CONTEXT:
+        below.clReleaseContext(job->handle);
         break;
     case FREE_SVM:
         below.clSVMFree(job->context, job->handle);
@@ -113,10 +122,15 @@ static uint64_t chunk_bytes, chunks_taken, marker_references;
 
 static void dispose(const held *item, void *handle)
 {
-    const action what = item->kind == HELD_SVM      ? FREE_SVM
-                        : item->kind == HELD_MARKER ? RELEASE_EVENT
-                                                    : RELEASE_MEMORY;
-    put_off(what, handle, item->context);
+    if (item->kind != HELD_SVM) {
+        put_off(item->kind == HELD_MARKER ? RELEASE_EVENT : RELEASE_MEMORY, handle, NULL);
+        return;
+    }
+    /* SVM need not keep its context alive, and another thread may release that once we unlock. */
+    const bool retained = below.clRetainContext(item->context) == CL_SUCCESS;
+    put_off(FREE_SVM, handle, item->context);
+    if (retained)
+        put_off(RELEASE_CONTEXT, item->context, NULL);
 }
 
 /* Enters what the driver has just made, if anything, and returns it. */

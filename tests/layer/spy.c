@@ -76,8 +76,22 @@ static void *allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t siz
 
 static void free_svm(cl_context context, void *pointer)
 {
+    if (spy.before_svm_free)
+        spy.before_svm_free();
     swap_region(pointer, NULL, 0);
     next->clSVMFree(context, pointer);
+}
+
+static cl_int retain_context(cl_context context)
+{
+    spy.context_references++;
+    return next->clRetainContext(context);
+}
+
+static cl_int release_context(cl_context context)
+{
+    spy.context_references--;
+    return next->clReleaseContext(context);
 }
 
 static cl_int fill(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
@@ -92,6 +106,8 @@ static cl_int fill(cl_command_queue queue, cl_mem buffer, const void *pattern, s
 
 static cl_int mark(cl_command_queue queue, cl_uint count, const cl_event *waits, cl_event *event)
 {
+    if (getenv("SPY_OPENCL_1_1"))
+        abort();
     spy.markers += event != NULL;
     return spy.refuses_markers ? CL_OUT_OF_RESOURCES
                                : next->clEnqueueMarkerWithWaitList(queue, count, waits, event);
@@ -103,6 +119,8 @@ static cl_int query_device(cl_device_id device, cl_device_info name, size_t size
     const cl_int status = next->clGetDeviceInfo(device, name, size, value, used);
     if (status == CL_SUCCESS && value && name == CL_DEVICE_IMAGE_SUPPORT && getenv("SPY_NO_IMAGES"))
         *(cl_bool *)value = CL_FALSE;
+    if (status == CL_SUCCESS && value && name == CL_DEVICE_VERSION && getenv("SPY_OPENCL_1_1"))
+        memcpy(value, "OpenCL 1.1", strlen("OpenCL 1.1"));
     return status;
 }
 
@@ -141,6 +159,8 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
     static const cl_icd_dispatch hooks = {
         .clGetDeviceInfo = query_device,
         .clGetEventInfo = query_event,
+        .clRetainContext = retain_context,
+        .clReleaseContext = release_context,
         .clCreateBuffer = create_buffer,
         .clSVMAlloc = allocate_svm,
         .clSVMFree = free_svm,

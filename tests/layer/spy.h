@@ -1,5 +1,6 @@
 /* A layer that counts the memory which is asked of the driver, and can pretend to run out. With
- * SPY_NO_IMAGES set, devices say that they have no images. */
+ * SPY_NO_IMAGES set, devices say that they have no images. With SPY_OPENCL_1_1 they claim that
+ * version, and a marker with a wait list, which it lacks, aborts. */
 #ifndef TESTS_LAYER_SPY_H
 #define TESTS_LAYER_SPY_H
 
@@ -13,7 +14,9 @@ typedef struct spy_state {
     _Atomic size_t capacity;    /* allocations beyond this many bytes fail; 0 for no limit */
     _Atomic size_t fill_needs;  /* a fill fails unless this many bytes of the capacity are free */
     _Atomic int refuses_markers;
-    _Atomic int hides_completion; /* complete events say that they are only submitted */
+    _Atomic int hides_completion;   /* complete events say that they are only submitted */
+    _Atomic int context_references; /* retains, less releases */
+    void (*before_svm_free)(void);
 } spy_state;
 
 #endif

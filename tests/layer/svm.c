@@ -152,3 +152,27 @@ Test(svm, a_map_inside_one_allocation_does_not_spoil_another)
     clSVMFree(cl_env.context, mapped);
     clSVMFree(cl_env.context, other);
 }
+
+static cl_context doomed;
+static int references_left;
+
+static void release_doomed(void)
+{
+    spy->before_svm_free = NULL;
+    OK(clReleaseContext(doomed));
+    references_left = spy->context_references;
+}
+
+/* The spy stands in for a thread that releases its context while another gives the SVM back. */
+Test(svm, a_context_lasts_until_its_idle_memory_is_freed)
+{
+    doomed = clCreateContext(NULL, 1, &cl_env.device, NULL, NULL, NULL);
+    spy->context_references = 1;
+    clSVMFree(doomed, clSVMAlloc(doomed, CL_MEM_READ_WRITE, SIZE, 0));
+    spy->before_svm_free = release_doomed;
+    cl_event event = clCreateUserEvent(cl_env.context, NULL);
+    OK(clSetUserEventStatus(event, -1)); /* which ends every pool */
+    OK(clReleaseEvent(event));
+    cr_assert_eq(references_left, 1);
+    cr_assert_eq(spy->context_references, 0);
+}
