@@ -178,7 +178,7 @@ static void experiment(probe *test, bool alone, bool has_svm, context_traits *tr
     below.clFinish(test->queue);
 }
 
-/* Reads the devices. Markers with wait lists came with OpenCL 1.2. */
+/* Reads the devices. False if one is older than OpenCL 1.2, which brought the markers we need. */
 static bool survey(const clp_device_info *devices, size_t count, context_traits *traits,
                    bool *has_svm)
 {
@@ -190,7 +190,7 @@ static bool survey(const clp_device_info *devices, size_t count, context_traits 
             traits->alignment = device->base_alignment;
             memcpy(traits->strictest, device->name, sizeof traits->strictest);
         }
-        traits->weak_finish |= strstr(device->platform, "rusticl") != NULL; /* seen in Mesa 22.3 */
+        traits->weak_finish |= device->finish_needs_unflushed;
         *has_svm &= device->svm != 0;
         modern &= strcmp(device->version, "OpenCL 1.2") >= 0;
     }

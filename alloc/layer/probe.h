@@ -6,7 +6,7 @@
 #include "layer/driver.h"
 
 typedef struct context_traits {
-    bool can_pool;
+    bool can_pool;    /* if not, the layer only counts, and adds no command */
     bool can_carve;   /* a sub-buffer can pass for a buffer */
     bool weak_finish; /* clFinish does not wait for commands that were flushed earlier */
     uint64_t memory;  /* of the smallest device */

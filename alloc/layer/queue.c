@@ -317,7 +317,8 @@ static cl_int finish(cl_command_queue handle)
 {
     layer_lock();
     const queue_record *const queue = table_find(&open_queues, handle);
-    const bool weak = queue && queue->context && queue->context->traits.weak_finish;
+    const context_record *const context = queue ? queue->context : NULL;
+    const bool weak = context && context->traits.can_pool && context->traits.weak_finish;
     const uint64_t time = queue_begin_blocking(handle);
     layer_unlock();
 

@@ -1,6 +1,8 @@
 /* Calls that few programs make, which must do what they do without the layer. */
 #include "fixture.h"
 
+#include <stdlib.h>
+
 enum { SIZE = 4 * KIB };
 
 TestSuite(unusual, .init = layer_open, .fini = opencl_close, .timeout = 60);
@@ -50,4 +52,22 @@ Test(unusual, a_context_made_by_type_is_pooled_too)
     for (int i = 0; i < 10; i++)
         use_temporary(SIZE);
     cr_assert_eq(spy->allocations, 1);
+}
+
+/* It makes only calls of OpenCL 1.1, so it runs on a real such device too. */
+Test(old_device, is_left_alone, .fini = opencl_close, .timeout = 60)
+{
+    setenv("SPY_OPENCL_1_1", "1", 1);
+    layer_open();
+    static uint8_t bytes[SIZE];
+    for (uint8_t i = 0; i < 10; i++) {
+        memset(bytes, i, SIZE);
+        cl_mem buffer = new_buffer(SIZE);
+        OK(clEnqueueWriteBuffer(cl_env.queue, buffer, CL_FALSE, 0, SIZE, bytes, 0, NULL, NULL));
+        OK(clFinish(cl_env.queue));
+        assert_filled(buffer, i, SIZE);
+        OK(clReleaseMemObject(buffer));
+    }
+    cr_assert_eq(spy->allocations, 10);
+    EVENTUALLY(spy->bytes == 0);
 }
