@@ -69,8 +69,8 @@ typedef struct memory_record {
     /* Of a block, with all that is derived from it. */
     last_use use;
     cl_uint maps;
-    bool watched; /* it has a destructor callback */
-    bool exposed; /* the driver may have taken references to it since it was issued */
+    bool single_use; /* its handle must be destroyed, not issued again */
+    bool exposed;    /* the driver may have taken references to it since it was issued */
 } memory_record;
 
 /* ---- context.c ------------------------------------------------------------------------------ */

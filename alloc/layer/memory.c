@@ -71,8 +71,12 @@ void *memory_from_driver(memory_record *memory, void *handle)
     layer_lock();
     table_add(table_of(memory), &memory->entry, handle);
     memory_record *const block = memory_block(memory);
-    if (block)
+    if (block) {
         block->exposed = true;
+        /* For a buffer with sub-buffers, PoCL 7 makes hidden ones to cover the gaps. They keep
+         * events, and so queues, until the buffer is destroyed. */
+        block->single_use |= memory->kind == MEMORY_BUFFER && !block->pool->carves;
+    }
     if (memory->parent)
         memory->parent->dependants++;
     else
@@ -124,7 +128,7 @@ void memory_free_parked(void)
 static void dispose(memory_record *block)
 {
     enum { BATCH = 16 };
-    if (block->kind == MEMORY_SVM || block->watched || !block->pool->context ||
+    if (block->kind == MEMORY_SVM || block->single_use || !block->pool->context ||
         queue_has_finished(block->use)) {
         free_or_park(block);
         return;
@@ -267,7 +271,7 @@ static cl_int set_destructor(cl_mem handle, destructor_function function, void *
     layer_lock();
     memory_record *const memory = memory_find(handle);
     if (status == CL_SUCCESS && memory)
-        memory->watched = true;
+        memory->single_use = true;
     layer_unlock();
     return status;
 }

@@ -173,10 +173,10 @@ static void retire(pool_record *pool)
     wind_down(pool);
 }
 
-/* A driver would remember a map for the next owner, and must destroy what has callbacks. */
+/* A driver would remember a map for the next owner. */
 static bool is_spent(const memory_record *block)
 {
-    return block->maps || block->watched;
+    return block->maps || block->single_use;
 }
 
 static cl_int give_to_pool(const memory_record *block, cl_uint count, const cl_event *markers)

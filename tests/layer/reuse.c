@@ -164,6 +164,20 @@ Test(reuse, a_sub_buffer_keeps_its_released_parent)
     OK(clReleaseMemObject(part));
 }
 
+Test(whole, a_buffer_that_had_a_sub_buffer_is_not_recycled, .fini = opencl_close, .timeout = 60)
+{
+    setenv("CLPOOL_LAYER_NO_CARVE", "1", 1);
+    layer_open();
+    cl_mem parent = new_buffer(SIZE);
+    by_sub_buffer(cl_env.queue, parent);
+    OK(clFinish(cl_env.queue));
+    OK(clReleaseMemObject(parent));
+    EVENTUALLY(spy->bytes == 0);
+    use_temporary(SIZE);
+    use_temporary(SIZE);
+    cr_assert_eq(spy->allocations, 2);
+}
+
 Test(reuse, a_second_release_is_refused_and_harms_nothing)
 {
     cl_mem buffer = new_buffer(SIZE);
