@@ -19,7 +19,7 @@ void context_review(context_record *context)
         return;
     memory_free_parked();
     if (!context->queues) {
-        queue_forget(context);
+        queue_prune(context);
         pools_retire_all(context);
         table_remove(&contexts, &context->entry);
         free(context);

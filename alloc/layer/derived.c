@@ -96,8 +96,7 @@ static cl_mem create_view(const memory_record *block, cl_mem_flags flags,
         moved.origin += shift;
     cl_mem view = below.clCreateSubBuffer(home.parent, flags, type, &moved, err);
 
-    /* As a sub-buffer would, the view counts in the block and holds its destructor callbacks back.
-     */
+    /* Like a sub-buffer, the view counts in the block and holds its destructor callbacks back. */
     if (view && below.clSetMemObjectDestructorCallback(view, release_block, handle) == CL_SUCCESS)
         below.clRetainMemObject(handle);
     return view;

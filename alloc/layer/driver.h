@@ -1,9 +1,9 @@
 /* The way down to the driver, and the layer's lock.
  *
  * The program's own calls go down through `below`, with the lock free. The pool, and the layer for
- * objects of its own, call the ordinary cl* names, which driver.c and forward.c define:
- * they go down the same way, unseen by the layers above, and keep a ledger of all that the program
- * must not notice.
+ * objects of its own, call the ordinary cl* names, which driver.c and forward.c define (and queue.c
+ * clGetEventInfo). They go down the same way, unseen by the layers above, and keep a ledger of all
+ * that the program must not notice.
  *
  * One lock guards every record in the layer. A release or a wait may block or run the program's
  * callbacks, which may call the layer, so those are put off until the lock is free. */

@@ -5,12 +5,13 @@
  * block, and at the last release frees the block behind a marker in that queue, unless it knows
  * that the queue has finished. Queries are corrected where they would show the pool.
  *
- *   entry    the loader's entry points        context  contexts, and what their drivers can hide
+ *   entry    the loader's entry points        context  contexts, and their lifetime
  *   driver   the way down, and the lock       pools    a context's pools, and the cap on idle bytes
  *   memory   buffers, and their lifetime      queue    queues, markers and user events
  *   derived  sub-buffers and images           kernel   which blocks are a kernel's arguments
  *   svm      SVM                              enqueue  which blocks a command uses
- *   report   the summary and the trace
+ *   probe    experiments on a driver          forward  the pool's other calls to the driver
+ *   report   counting, and the trace          tally    settings, counters and the summary
  *
  * Each *_hook function enters its part's calls in the dispatch table. All other functions here need
  * the lock, unless they say otherwise. */
@@ -24,8 +25,7 @@
 
 #include <clpool/pool.h>
 
-/* Whether a kernel keeps its arguments alive, which the specification does not ask. Rusticl's do.
- */
+/* Whether kernels keep their arguments alive, as rusticl's do, though nothing requires it. */
 typedef enum argument_rule { ARGUMENTS_UNKNOWN, ARGUMENTS_BORROWED, ARGUMENTS_KEPT } argument_rule;
 
 /* It lasts while the program has a reference to the context or to one of its queues. */
@@ -145,8 +145,8 @@ fence_result queue_fence(const context_record *context, last_use use, cl_uint *c
 /* Hands the pools all released blocks, and lets go of finished markers. */
 void queue_poll(void);
 
-/* Lets go of all that is kept for a context that is ending. */
-void queue_forget(const context_record *context);
+/* Forgets the released queues that have finished, and all those of `ending`, which may be NULL. */
+void queue_prune(const context_record *ending);
 
 /* Makes layer_unlock wait for every marker, unless the wait could depend on the program. */
 void queue_await_markers(void);

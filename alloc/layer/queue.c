@@ -141,8 +141,7 @@ bool queue_is_in_order(cl_command_queue queue)
     return !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 }
 
-/* Frees the records of released queues that have finished, and all released ones of `ending`. */
-static void prune(const context_record *ending)
+void queue_prune(const context_record *ending)
 {
     for (queue_record **link = &queues; *link;) {
         queue_record *const queue = *link;
@@ -191,13 +190,8 @@ void queue_poll(void)
     memory_free_parked();
     for (queue_record *queue = queues; queue; queue = queue->next)
         poll_marker(queue);
-    prune(NULL);
+    queue_prune(NULL);
     pools_trim(NULL, SIZE_MAX);
-}
-
-void queue_forget(const context_record *context)
-{
-    prune(context);
 }
 
 void queue_await_markers(void)

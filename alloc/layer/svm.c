@@ -70,8 +70,7 @@ static void *allocate(cl_context context, cl_svm_mem_flags flags, size_t size, c
     return memory_from_driver(memory, pointer);
 }
 
-/* Ends the program's allocation. False if the memory is not a pool's, so the driver must free it.
- */
+/* Ends the program's allocation. False if it is not a pool's, so the driver must free it. */
 static bool end(cl_context context, const void *pointer, last_use use)
 {
     memory_record *const memory = memory_find_svm(pointer);
