@@ -68,10 +68,10 @@ static void report(const tally *counts, const char *program, int status)
 
 int cli_run(int argc, char **argv)
 {
-    enum { LIMIT = 256, RECORD, NO_CARVE };
+    enum { LIMIT = 256, RECORD, NO_CARVE, QUIET };
     static const struct option options[] = {
         {"limit", required_argument, NULL, LIMIT}, {"record", required_argument, NULL, RECORD},
-        {"no-carve", no_argument, NULL, NO_CARVE}, {"quiet", no_argument, NULL, 'q'},
+        {"no-carve", no_argument, NULL, NO_CARVE}, {"quiet", no_argument, NULL, QUIET},
         {"help", no_argument, NULL, 'h'},          {0},
     };
     tally *const counts = share_tally();
@@ -80,7 +80,7 @@ int cli_run(int argc, char **argv)
     if (!tally_init(counts))
         return CLI_ERROR;
     const char *trace = NULL;
-    for (int option; (option = getopt_long(argc, argv, "+:hq", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;) {
         switch (option) {
         case LIMIT:
             if (!tally_set_limit(counts, optarg, "--limit"))
@@ -92,7 +92,7 @@ int cli_run(int argc, char **argv)
         case NO_CARVE:
             counts->no_carve = true;
             break;
-        case 'q':
+        case QUIET:
             counts->quiet = true;
             break;
         case 'h':
