@@ -163,7 +163,7 @@ static bool images_take_sub_buffers(const probe *test)
     return memcmp(seen, pixel, PIXEL_BYTES) == 0;
 }
 
-static void experiment(probe *test, bool alone, bool has_svm, context_traits *traits)
+static void experiment(probe *test, bool may_carve, bool has_svm, context_traits *traits)
 {
     if (!weigh_buffers(test, traits))
         return;
@@ -171,9 +171,7 @@ static void experiment(probe *test, bool alone, bool has_svm, context_traits *tr
         weigh_svm(test, traits);
     traits->can_pool = weigh_marker(test, traits) && !test->misread;
 
-    /* Drivers move a whole chunk between devices, so neighbours would disturb each other. Images
-     * are tried first because the basic device of PoCL 3.1 hangs on a user event. */
-    traits->can_carve = alone && sub_buffers_retain_parents(test) &&
+    traits->can_carve = may_carve && sub_buffers_retain_parents(test) &&
                         images_take_sub_buffers(test) && commands_keep_sub_buffers(test);
     below.clFinish(test->queue);
 }
@@ -207,13 +205,18 @@ void probe_context(cl_context context, context_traits *traits)
     const bool modern = survey(devices, count, traits, &has_svm);
     const size_t half = (size_t)clp_max(traits->alignment, PIXEL_BYTES);
     probe test = {.context = context, .device = devices[0].id, .region = {half, half}};
+    /* Drivers move a whole chunk between devices, so neighbours would disturb each other. PoCL is
+     * known by name, as trying it does harm: 7.1 adds hidden sub-buffers to a chunk and leaks their
+     * events, and the basic device of 3.1 hangs on a user event. */
+    const bool may_carve =
+        count == 1 && strcmp(devices[0].platform, "Portable Computing Language") != 0;
     free(devices);
 
     const cl_uint at_first = driver_context_references(context);
     test.queue = modern ? below.clCreateCommandQueue(context, test.device, 0, NULL) : NULL;
     if (!test.queue)
         return;
-    experiment(&test, count == 1, has_svm, traits);
+    experiment(&test, may_carve, has_svm, traits);
     if (test.buffer)
         below.clReleaseMemObject(test.buffer);
     below.clReleaseCommandQueue(test.queue);

@@ -35,8 +35,20 @@ static bool finish_free_lanes(void)
     return all;
 }
 
+/* A query makes the layer give up its idle memory. PoCL 7 destroys that a moment later if it has a
+ * destructor callback, as it does under the spy. */
+static void catch_up(void)
+{
+    cl_uint count = 0;
+    if (!play.counts_lag)
+        return;
+    clGetContextInfo(play.context, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL);
+    settle();
+}
+
 static void show_context(void)
 {
+    catch_up();
     cl_uint count = 0;
     clGetContextInfo(play.context, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL);
     SAY("the context has %u references", count);
@@ -49,6 +61,10 @@ static void play_census(void)
     show_objects();
     if (!one_in(8)) /* asking for these makes the layer give up its idle memory */
         return;
+    /* On PoCL 7 SVM keeps its last event, which shows while its free waits for a gated queue. */
+    if (play.counts_lag && !idle)
+        return;
+    catch_up();
     for (const lane *in = play.lanes; in < play.lanes + QUEUES; in++) {
         cl_uint count = 0;
         clGetCommandQueueInfo(in->queue, CL_QUEUE_REFERENCE_COUNT, sizeof count, &count, NULL);
@@ -71,7 +87,8 @@ static void open_stage(const clp_device_info *device, uint64_t seed)
                    .has_version_3 = strcmp(device->version, "OpenCL 3") > 0,
                    .copies_sub_buffers = !strstr(version, "PoCL"),
                    .revives_parents = !strstr(device->platform, "Intel"),
-                   .forgets_maps = !strstr(version, "Oclgrind")};
+                   .forgets_maps = !strstr(version, "Oclgrind"),
+                   .counts_lag = strstr(version, "PoCL 7") != NULL};
     cl_bool has_images = CL_FALSE;
     clGetDeviceInfo(play.device, CL_DEVICE_IMAGE_SUPPORT, sizeof has_images, &has_images, NULL);
     play.has_images = has_images;

@@ -52,6 +52,7 @@ typedef struct stage {
     bool copies_sub_buffers; /* PoCL crashes in clEnqueueCopyBufferRect */
     bool revives_parents;    /* Intel refuses a handle that the program has released */
     bool forgets_maps;       /* Oclgrind holds a released buffer's map against the next one */
+    bool counts_lag;         /* PoCL 7; see main.c */
     cl_device_svm_capabilities svm;
     cl_context context;
     cl_kernel kernel, svm_kernel;
