@@ -20,7 +20,7 @@ void context_review(context_record *context)
     memory_free_parked();
     if (!context->queues) {
         queue_prune(context);
-        pools_retire_all(context);
+        pools_abandon(context);
         table_remove(&contexts, &context->entry);
         free(context);
     } else if (!context->abandoned) {

@@ -69,7 +69,7 @@ void kernel_note_use(cl_kernel handle, last_use use)
             memory_note_use(kernel->arguments[i].handle, use);
 }
 
-/* The context of pooled memory, while its pool is not retired. */
+/* The context of pooled memory, while that has a record. */
 static context_record *context_of(memory_record *memory)
 {
     const memory_record *const block = memory_block(memory);

@@ -44,10 +44,11 @@ typedef struct context_record {
 typedef struct pool_record {
     struct pool_record *next;
     clp_pool *pool;          /* NULL if the context cannot have such memory */
-    context_record *context; /* NULL once it is retired */
+    context_record *context; /* NULL once that has ended */
     cl_mem_flags flags;
     memory_kind kind;
     bool carves;
+    bool retired;
     cl_uint blocks;
     cl_uint new_sizes; /* how many it took on trust, if it does not carve */
 } pool_record;
@@ -101,9 +102,11 @@ uint64_t pools_limit(void);
 /* Gives back what is over the limit. */
 void pools_enforce_limit(void);
 
-/* These two act on the pools of one context, or for NULL on those of all. */
+/* Trims the pools of one context, or for NULL those of all. */
 void pools_trim(const context_record *context, size_t keep_bytes);
-void pools_retire_all(const context_record *context);
+
+/* Retires the pools of a context that is ending. Only the release of a block touches them again. */
+void pools_abandon(const context_record *context);
 
 /* Stops pooling in this process for good. */
 void pools_stop(doubt reason);

@@ -128,7 +128,7 @@ void memory_free_parked(void)
 static void dispose(memory_record *block)
 {
     enum { BATCH = 16 };
-    if (block->kind == MEMORY_SVM || block->single_use || !block->pool->context ||
+    if (block->kind == MEMORY_SVM || block->single_use || block->pool->retired ||
         queue_has_finished(block->use)) {
         free_or_park(block);
         return;

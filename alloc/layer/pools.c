@@ -16,7 +16,7 @@ enum { DEFAULT_SHARE = 8 };
 #define HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define FINE_ATOMICS (CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS)
 
-static pool_record *pools; /* those that are not retired */
+static pool_record *pools; /* those that have a context; retired ones may have frees pending */
 static uint64_t block_bytes;
 static uint64_t smallest_memory = UINT64_MAX;
 static bool stopped;
@@ -30,11 +30,6 @@ uint64_t pools_limit(void)
 uint64_t pools_idle(void)
 {
     return driver_bytes() - block_bytes;
-}
-
-static bool belongs(const pool_record *pool, const context_record *context)
-{
-    return !context || pool->context == context;
 }
 
 /* ---- Allocating and freeing ----------------------------------------------------------------- */
@@ -59,7 +54,8 @@ static bool suit_a_pool(memory_kind kind, cl_mem_flags flags)
 static pool_record *pool_for(context_record *context, memory_kind kind, cl_mem_flags flags)
 {
     pool_record *pool = pools;
-    while (pool && (pool->context != context || pool->kind != kind || pool->flags != flags))
+    while (pool && (pool->retired || pool->context != context || pool->kind != kind ||
+                    pool->flags != flags))
         pool = pool->next;
     if (pool || !(pool = malloc(sizeof *pool)))
         return pool;
@@ -150,27 +146,28 @@ void *pools_allocate(memory_record *memory, cl_mem_flags flags, bool *served)
     return handle;
 }
 
-/* Of a retired pool. The driver itself keeps a buffer for as long as commands use it. */
-static void wind_down(pool_record *pool)
+static void unlist(pool_record *pool)
 {
-    if (pool->blocks) {
-        clp_pool_trim(pool->pool, 0);
-        return;
-    }
-    clp_pool_destroy(pool->pool);
-    free(pool);
-}
-
-static void retire(pool_record *pool)
-{
-    if (!pool->context)
-        return;
     pool_record **link = &pools;
     while (*link != pool)
         link = &(*link)->next;
     *link = pool->next;
     pool->context = NULL;
-    wind_down(pool);
+}
+
+/* Gives back all that it can, and ends the pool if it has no blocks. The driver itself keeps a
+ * buffer for as long as commands use it. */
+static void retire(pool_record *pool)
+{
+    pool->retired = true;
+    if (pool->blocks) {
+        clp_pool_trim(pool->pool, 0);
+        return;
+    }
+    if (pool->context)
+        unlist(pool);
+    clp_pool_destroy(pool->pool);
+    free(pool);
 }
 
 /* A driver would remember a map for the next owner. */
@@ -194,10 +191,10 @@ static cl_int give_to_pool(const memory_record *block, cl_uint count, const cl_e
 bool pools_free(const memory_record *block)
 {
     pool_record *const pool = block->pool;
-    assert(pool->blocks > 0); /* so retiring it does not end it */
+    assert(pool->blocks > 0); /* so pools_stop does not end it */
     if (is_spent(block) && block->kind == MEMORY_SVM)
-        retire(pool); /* the only way to have a pool give up one allocation of SVM */
-    const bool reusable = pool->context && (pool->carves || !is_spent(block));
+        pool->retired = true; /* the only way to have a pool give up one allocation of SVM */
+    const bool reusable = !pool->retired && (pool->carves || !is_spent(block));
     cl_uint count = 0;
     const cl_event *markers = NULL;
     const fence_result fence =
@@ -208,13 +205,12 @@ bool pools_free(const memory_record *block)
         pools_stop(DOUBT_RESOURCES);
         give_to_pool(block, 0, NULL);
     }
-    context_record *const context = context_find(block->context);
-    if (context)
-        context->blocks[pool->kind]--;
+    if (pool->context)
+        pool->context->blocks[pool->kind]--;
     pool->blocks--;
     block_bytes -= block->size;
-    if (!pool->context)
-        wind_down(pool);
+    if (pool->retired)
+        retire(pool);
     if (!count)
         pools_enforce_limit();
     return true;
@@ -237,8 +233,8 @@ void pools_enforce_limit(void)
 void pools_trim(const context_record *context, size_t keep_bytes)
 {
     for (const pool_record *pool = pools; pool; pool = pool->next)
-        if (pool->pool && belongs(pool, context))
-            clp_pool_trim(pool->pool, keep_bytes);
+        if (pool->pool && (!context || pool->context == context))
+            clp_pool_trim(pool->pool, pool->retired ? 0 : keep_bytes);
 }
 
 static bool give_back(void)
@@ -266,12 +262,14 @@ bool pools_make_room(cl_int status, int *attempts)
     return false;
 }
 
-void pools_retire_all(const context_record *context)
+void pools_abandon(const context_record *context)
 {
     for (pool_record *pool = pools, *following = NULL; pool; pool = following) {
         following = pool->next;
-        if (belongs(pool, context))
+        if (pool->context == context) {
+            unlist(pool);
             retire(pool);
+        }
     }
 }
 
@@ -280,5 +278,9 @@ void pools_stop(doubt reason)
     if (!stopped)
         report_doubt(reason);
     stopped = true;
-    pools_retire_all(NULL);
+    for (pool_record *pool = pools, *following = NULL; pool; pool = following) {
+        following = pool->next;
+        if (!pool->retired)
+            retire(pool);
+    }
 }

@@ -109,6 +109,23 @@ Test(limits, running_out_never_waits_for_a_user_event)
     use_temporary(8 * MIB);
 }
 
+Test(limits, what_was_in_flight_when_pooling_stopped_makes_way_too)
+{
+    layer_open_with_limit("64M");
+    cl_mem survivor = new_buffer(KIB);
+    cl_event gate = close_gate(cl_env.queue);
+    cl_mem buffer = new_buffer(8 * MIB);
+    fill(cl_env.queue, buffer, 1, 16);
+    OK(clReleaseMemObject(buffer));
+    cl_event failure = clCreateUserEvent(cl_env.context, NULL);
+    OK(clSetUserEventStatus(failure, -1));
+    OK(clReleaseEvent(failure));
+    open_gate(gate, cl_env.queue);
+    spy->capacity = 12 * MIB;
+    use_temporary(8 * MIB);
+    OK(clReleaseMemObject(survivor));
+}
+
 Test(limits, releasing_a_context_frees_its_memory_alone)
 {
     layer_open();

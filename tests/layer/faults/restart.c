@@ -8,7 +8,8 @@ __attribute__((visibility("default"))) void layer_restart(void)
 {
     layer_lock();
     queue_poll();
-    pools_retire_all(NULL);
+    stopped = true; /* so that no reason is reported */
+    pools_stop(DOUBT_NONE);
     stopped = false;
     clp_set_error("%s", ""); /* makes the thread's message, which lasts */
     layer_unlock();
