@@ -2,7 +2,6 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "jemalloc/message.h"
 #include "pool/private.h"
 #include "pool/state.h"
 
@@ -140,11 +139,4 @@ clp_callbacks clp_malloc_callbacks(clp_pool *pool)
         .deallocate = deallocate,
         .usable_size = usable_size,
     };
-}
-
-/* ---- For libclpool-jemalloc ----------------------------------------------------------------- */
-
-void clp_internal_set_error(const char *message)
-{
-    clp_set_error("%s", message);
 }
