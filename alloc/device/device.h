@@ -25,7 +25,8 @@ typedef struct clp_device_info {
      */
     bool finish_needs_unflushed;
 
-    /* A quirk of NVIDIA's, seen in 580: it crashes in releasing sub-buffers that overlap. */
+    /* A quirk of NVIDIA's, seen in 580: it crashes over sub-buffers that overlap. pool/handle.h
+     * says when. */
     bool overlap_crashes;
 } clp_device_info;
 

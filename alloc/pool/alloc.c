@@ -59,10 +59,12 @@ static void plan_block(clp_pool *pool, alloc_job *job)
     const uint64_t ceiling =
         single ? single : clp_min(settings->limit, settings->max_allocation[request->kind]);
     const uint64_t size = request->size + (settings->debug ? CLP_GUARD_BYTES : 0);
-    job->need.size = clp_max(request->size,
-                             clp_min(clp_footprint(request->kind, size, request->align), ceiling));
-    job->need.heap = clp_heap_for(pool, request->kind, job->need.size);
-    if (request->kind == CLP_KIND_BUFFER && settings->overlap_crashes)
+    const bool whole = request->kind == CLP_KIND_BUFFER && clp_buffers_are_whole(pool);
+    const uint64_t footprint = whole ? size : clp_footprint(request->kind, size, request->align);
+    job->need.size = clp_max(request->size, clp_min(footprint, ceiling));
+    job->need.heap = whole ? clp_heap_at(pool, request->kind, CLP_WHOLE_TIER)
+                           : clp_heap_for(pool, request->kind, job->need.size);
+    if (request->kind == CLP_KIND_BUFFER && settings->overlap_crashes && !whole)
         job->need.handle_size = request->size;
 }
 
@@ -92,7 +94,6 @@ static cl_int issue(clp_pool *pool, const alloc_job *job, clp_node_id id)
     block->note |= request->shape == CLP_SHAPE_ARENA ? CLP_NOTE_ARENA : 0;
     *job->place = clp_block_place(block);
     clp_block_begin_life(pool, id, job->place, request->size, request->align);
-
     return CL_SUCCESS;
 }
 
@@ -223,6 +224,8 @@ static cl_int take_slowly(clp_pool *pool, alloc_job *job)
         clp_lock_both(pool);
         fenced |= clp_collect(pool, round > NAPS_BEFORE_GROWING && may_wait);
         clp_caches_drain(pool, false);
+        if (job->request.kind == CLP_KIND_BUFFER)
+            plan_block(pool, job); /* a second thread may have come meanwhile */
         cl_int status = take(pool, job);
         if (status == CLP_NO_ROOM && !should_hold_off(pool, job, round)) {
             status = make_room(pool, job);
@@ -249,9 +252,11 @@ cl_int clp_block_alloc(clp_pool *pool, const clp_request *asked, clp_place *plac
                        clp_is_small(request->size, request->align);
     if (small && !request->queue && clp_small_retry_alloc(pool, request, place))
         return CL_SUCCESS;
-    plan_block(pool, &job);
 
     clp_lock(pool);
+    if (request->kind == CLP_KIND_BUFFER)
+        clp_handles_note_thread(pool);
+    plan_block(pool, &job);
     if (request->queue && !clp_lane_find(pool, request->queue))
         status = clp_queue_check(pool, request->queue, NULL);
     if (small && status == CL_SUCCESS)

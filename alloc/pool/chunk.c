@@ -107,11 +107,20 @@ void clp_chunks_destroy(clp_pool *pool)
         clp_meta_free(pool, pool->heaps[i].idle, sizeof(clp_bins));
 }
 
+static void release_all_idle(clp_pool *pool, clp_heap *heap)
+{
+    while (heap->idle_count)
+        release_oldest_idle(pool, heap);
+}
+
 /* A heap that must grow has found some idle chunks too small, and the larger one will serve in
  * their place. Whole allocations serve one size each, so as many stay as a busy program may come
  * back to. */
 static void release_surplus(clp_pool *pool, clp_heap *heap, uint64_t least)
 {
+    if (heap->kind == CLP_KIND_BUFFER && clp_buffers_are_whole(pool))
+        for (uint32_t tier = 0; tier < CLP_TIERS; tier++) /* these will never serve again */
+            release_all_idle(pool, clp_heap_at(pool, CLP_KIND_BUFFER, tier));
     if (heap->tier == CLP_WHOLE_TIER) {
         while (heap->idle_bytes > clp_max(2 * heap->peak_used, 64 * CLP_MIB) ||
                heap->idle_count > clp_max(2 * heap->peak_blocks, 64))

@@ -86,7 +86,6 @@ void clp_waiter_add(clp_pool *pool, clp_waiter *waiter, clp_node_id block, uint6
 /* Polls every fence, so that each queue is flushed, and drops those that have passed. */
 static void waiter_poll(clp_waiter *waiter, bool may_block)
 {
-
     for (uint32_t i = waiter->count; i-- > 0;) {
         if (clp_fence_poll(&waiter->fences[i], may_block)) {
             clp_fence_destroy(&waiter->fences[i]);

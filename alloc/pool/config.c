@@ -128,6 +128,7 @@ cl_int clp_settings_init(clp_settings *settings, const clp_pool_config *config,
         .chunk_size = config->chunk_size,
         .single_chunk = config->single_chunk,
         .never_wait = config->never_wait,
+        .whole_buffers = config->whole_buffers,
         .debug = config->debug,
         .watched = config->debug,
     };
@@ -156,7 +157,6 @@ clp_opencl_settings clp_settings_for_driver(const clp_settings *settings, cl_mem
         .device = settings->passive ? NULL : settings->devices[0],
         .buffer_flags = flags,
         .svm_flags = svm_flags,
-
         .svm_alignment = (cl_uint)settings->alignment[CLP_KIND_SVM],
     };
 }

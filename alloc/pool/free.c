@@ -35,8 +35,10 @@ static cl_int free_node(clp_pool *pool, const clp_place *place, const clp_after 
         *guard = clp_guard_check(pool, clp_block(pool, id), true);
 
     clp_node *const block = clp_block_end_life(pool, link);
-    if (place->kind == CLP_KIND_BUFFER)
+    if (place->kind == CLP_KIND_BUFFER) {
+        clp_handles_note_thread(pool);
         clp_handle_detach(pool, block, after->surrender);
+    }
     if (*waiter) {
         clp_waiter_add(pool, *waiter, id, lane ? clp_lane_ticket(lane) : 0);
         *waiter = NULL;

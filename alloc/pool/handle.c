@@ -41,6 +41,14 @@ static bool kept_make_room(clp_pool *pool, clp_chunk *chunk)
     return true;
 }
 
+void clp_handles_note_thread(clp_pool *pool)
+{
+    if (!pool->buffer_threads.any)
+        pool->buffer_threads.first = pthread_self();
+    pool->buffer_threads.any = true;
+    pool->buffer_threads.several |= !pthread_equal(pool->buffer_threads.first, pthread_self());
+}
+
 bool clp_handle_is_kept(const clp_node *hole, uint64_t size)
 {
     const clp_chunk *const chunk = clp_block_chunk(hole);
@@ -53,7 +61,7 @@ bool clp_handle_is_kept(const clp_node *hole, uint64_t size)
 cl_int clp_handle_attach(clp_pool *pool, clp_node *block, uint64_t size)
 {
     clp_chunk *const chunk = clp_block_chunk(block);
-    if (chunk->heap->tier == CLP_WHOLE_TIER) {
+    if (chunk->heap->tier == CLP_WHOLE_TIER && size == block->size) { /* else it has a guard */
         block->item = chunk->memory.buffer;
         return CL_SUCCESS;
     }
@@ -82,7 +90,7 @@ cl_int clp_handle_attach(clp_pool *pool, clp_node *block, uint64_t size)
 void clp_handle_detach(clp_pool *pool, clp_node *block, bool surrender)
 {
     clp_chunk *const chunk = clp_block_chunk(block);
-    if (chunk->heap->tier == CLP_WHOLE_TIER)
+    if (block->item == chunk->memory.buffer)
         return;
     if (!surrender && kept_make_room(pool, chunk)) {
         if (chunk->kept_count == 0)

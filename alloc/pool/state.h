@@ -70,7 +70,7 @@ typedef struct clp_settings {
     uint64_t max_allocation[CLP_KINDS];          /* 0 for SVM where there is none */
     clp_svm_grain grain;
     char device_without_svm[CLP_NAME_BYTES];
-    bool single_chunk, never_wait, debug;
+    bool single_chunk, never_wait, whole_buffers, debug;
     bool watched; /* it debugs or records, so every call must take the general path */
     bool finish_needs_unflushed, overlap_crashes; /* see clp_device_info */
     bool passive;                                 /* see clp_pool_create_passive */
@@ -93,6 +93,10 @@ struct clp_pool {
     clp_link chunks;  /* changed under both locks, so either will do for reading */
     clp_link keepers; /* the chunks that have kept handles, the longest so first */
     uint32_t kept_handles;
+    struct {
+        pthread_t first; /* to allocate or free a buffer */
+        bool any, several;
+    } buffer_threads;
 
     struct clp_lane *lanes;
     uint32_t lane_count, lanes_before_collect;

@@ -75,6 +75,10 @@ typedef struct clp_pool_config {
     /* An allocation that only pending frees could satisfy fails, and does not wait for them. */
     bool never_wait;
 
+    /* Buffers are not carved: each has a driver allocation of its own, which is reused only for
+     * requests of the same size. For NVIDIA, as clp_buffer_alloc says. */
+    bool whole_buffers;
+
     /* Puts guard bytes behind every block, and poisons freed fine-grained SVM for AddressSanitizer.
      * A free that finds its guard damaged still frees, and fails with CL_INVALID_OPERATION. Damage
      * by commands that had yet to run is found later, and reported by clp_pool_check. Slow, since
@@ -139,15 +143,18 @@ CLP_API cl_int clp_pool_check(clp_pool *pool);
 
 /* ---- Buffers -------------------------------------------------------------------------------- */
 
-/* A sub-buffer of exactly `size` bytes, with undefined contents. The pool owns the handle: release
- * it only after retaining it. A destructor callback on it must not call the pool.
+/* A cl_mem of exactly `size` bytes, as a rule a sub-buffer, with undefined contents. The pool owns
+ * the handle: release it only after retaining it. A destructor callback on it must not call the
+ * pool.
  *
- * On NVIDIA, a buffer that is pending on a queue is reused at once only at the same size, and
- * threads should not share a pool for buffers: see docs/troubleshooting.md. */
+ * NVIDIA's driver can crash over sub-buffers that overlap. So there a pending buffer is reused at
+ * once only at the same size, and the pool turns `whole_buffers` on when a second thread allocates
+ * or frees a buffer. Set it yourself if threads share a queue and the pool sees only one of them.
+ */
 CLP_API cl_mem clp_buffer_alloc(clp_pool *pool, cl_command_queue queue, size_t size, cl_int *err);
 
-/* The same, but no sub-buffer, for drivers that refuse one: PoCL does, under an image. It is reused
- * only for requests of the same size. */
+/* The same, but never a sub-buffer, for drivers that refuse one: PoCL does, under an image. It is
+ * reused only for requests of the same size, and has no guard bytes. */
 CLP_API cl_mem clp_buffer_alloc_whole(clp_pool *pool, cl_command_queue queue, size_t size,
                                       cl_int *err);
 

@@ -50,6 +50,7 @@ static void open_pool(trial *s)
     s->config.single_chunk = take_rarely(in, 6);
     s->config.never_wait = take_rarely(in, 2);
     s->config.debug = take_rarely(in, 8);
+    s->config.whole_buffers = take_rarely(in, 8);
 
     model *const expected = &s->expected;
     expected->capacity = s->config.limit ? clp_min(s->memory, s->config.limit) : s->memory;

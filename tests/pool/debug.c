@@ -53,6 +53,16 @@ Test(debug, damage_that_comes_after_the_free_is_reported_by_the_check)
     pool = NULL;
 }
 
+Test(debug, buffers_that_are_not_carved_have_guards_too)
+{
+    use_config((clp_pool_config){.debug = true, .whole_buffers = true});
+    const block past = take(CLP_KIND_BUFFER, NULL, 100);
+    cr_assert_neq(locate(take(CLP_KIND_BUFFER, NULL, 100)).buffer, locate(past).buffer);
+    poke(past, 100);
+    FAILS(try_free(NULL, past), CL_INVALID_OPERATION, "buffer of 100 bytes");
+    cr_assert_eq(take(CLP_KIND_BUFFER, NULL, 100).at.buffer, past.at.buffer);
+}
+
 Test(debug, guards_work_where_the_host_may_not_touch_the_buffers)
 {
     use_config((clp_pool_config){.debug = true, .flags = CL_MEM_HOST_NO_ACCESS});

@@ -115,6 +115,7 @@ clp_slice locate(block live)
         OK(clGetMemObjectInfo(live.at.buffer, CL_MEM_OFFSET, sizeof at.offset, &at.offset, NULL));
         OK(clGetMemObjectInfo(live.at.buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof at.buffer,
                               &at.buffer, NULL));
+        at.buffer = at.buffer ? at.buffer : live.at.buffer; /* a whole one is its own chunk */
     }
     return at;
 }

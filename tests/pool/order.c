@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "pool/state.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -115,6 +116,51 @@ Test(order, where_overlapping_sub_buffers_crash_only_the_very_same_buffer_is_reu
     cr_assert_not(overlap(locate(take(CLP_KIND_BUFFER, first, 4999)), where));
     cr_assert_eq(take(CLP_KIND_BUFFER, first, 5000).at.buffer, a.at.buffer);
     open_gate(gate);
+}
+
+static void *take_buffer(void *result)
+{
+    *(block *)result = take(CLP_KIND_BUFFER, NULL, 5000);
+    return NULL;
+}
+
+static void *give_buffer(void *freed)
+{
+    give(NULL, *(block *)freed);
+    return NULL;
+}
+
+static bool is_carved(block buffer)
+{
+    return locate(buffer).buffer != buffer.at.buffer;
+}
+
+Test(order, where_overlapping_sub_buffers_crash_a_second_thread_ends_carving)
+{
+    for (int crashes = 0; crashes < 2; crashes++) {
+        for (int by_free = 0; by_free < 2; by_free++) {
+            use_config((clp_pool_config){0});
+            pool->settings.overlap_crashes = crashes;
+            block early = take(CLP_KIND_BUFFER, NULL, 5000), other = early;
+            cr_assert(is_carved(early));
+            pthread_t thread;
+            pthread_create(&thread, NULL, by_free ? give_buffer : take_buffer, &other);
+            pthread_join(thread, NULL);
+            if (!by_free) {
+                cr_assert_eq(is_carved(other), !crashes);
+                give(NULL, early);
+            }
+            const block late = take(CLP_KIND_BUFFER, first, 3000);
+            cr_assert_eq(is_carved(late), !crashes);
+            if (crashes) /* the carved chunk has gone */
+                cr_assert_eq(stats().reserved, by_free ? 3000 : 8000);
+
+            cl_event gate = close_gate(first);
+            give(first, late);
+            cr_assert_eq(take(CLP_KIND_BUFFER, first, 3000).at.buffer, late.at.buffer);
+            open_gate(gate);
+        }
+    }
 }
 
 Test(order, a_marker_does_not_vouch_for_frees_that_came_after_it)

@@ -99,7 +99,7 @@ static void *work(void *argument)
     return NULL;
 }
 
-static void stress(clp_pool_config config)
+static void stress(clp_pool_config config, size_t thread_count)
 {
     use_config(config);
     cl_uint tally[2] = {0}, wrong = 0, verified = 0;
@@ -119,9 +119,9 @@ static void stress(clp_pool_config config)
         workers[i] = (worker){
             i + 1,
             {clCreateKernel(program, "touch", NULL), clCreateKernel(program, "touch", NULL)}};
-    for (size_t i = 0; i < THREADS; i++)
+    for (size_t i = 0; i < thread_count; i++)
         cr_assert_eq(pthread_create(&threads[i], NULL, work, &workers[i]), 0);
-    for (size_t i = 0; i < THREADS; i++)
+    for (size_t i = 0; i < thread_count; i++)
         pthread_join(threads[i], NULL);
     for (size_t i = 0; i < SLOTS; i++)
         if (slots[i].live.at.size)
@@ -136,7 +136,7 @@ static void stress(clp_pool_config config)
         clReleaseCommandQueue(queues[i]);
     }
     cr_assert_eq(wrong, 0);
-    cr_assert(verified == frees && verified >= THREADS * STEPS / 2);
+    cr_assert(verified == frees && verified >= thread_count * STEPS / 2);
     assert_drains();
     for (size_t i = 0; i < THREADS * 2; i++)
         clReleaseKernel(workers[i / 2].kernels[i % 2]);
@@ -147,10 +147,21 @@ TestSuite(stress, .init = opencl_open, .fini = pool_close, .timeout = 400);
 
 Test(stress, no_block_overlaps_another_or_is_reused_early)
 {
-    stress((clp_pool_config){0});
+    stress((clp_pool_config){0}, THREADS);
 }
 
 Test(stress, nor_under_a_limit_that_makes_allocations_wait)
 {
-    stress((clp_pool_config){.limit = 768 * KIB});
+    stress((clp_pool_config){.limit = 768 * KIB}, THREADS);
+}
+
+/* On NVIDIA, only one thread is given sub-buffers. */
+Test(stress, nor_from_one_thread)
+{
+    stress((clp_pool_config){0}, 1);
+}
+
+Test(stress, nor_with_whole_buffers)
+{
+    stress((clp_pool_config){.whole_buffers = true}, THREADS);
 }
