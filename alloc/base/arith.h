@@ -14,6 +14,9 @@
 #define CLP_INLINE static inline __attribute__((always_inline))
 #define CLP_NOINLINE __attribute__((noinline))
 
+/* For an entry point so short that the cache lines it spans set its speed. */
+#define CLP_HOT __attribute__((aligned(64)))
+
 #define CLP_KIB UINT64_C(1024)
 #define CLP_MIB (1024 * CLP_KIB)
 #define CLP_GIB (1024 * CLP_MIB)

@@ -58,7 +58,7 @@ static bool disarm(clp_cache *cache)
 static void drain(clp_pool *pool, clp_cache *cache)
 {
     clp_small_drain(pool, cache);
-    if (cache->has_thread || cache->slab_count)
+    if (cache->has_thread || cache->table.count)
         return;
     clp_small_destroy(pool, cache);
     clp_list_remove(&cache->in_pool);

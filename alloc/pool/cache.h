@@ -10,7 +10,7 @@
 #define CLP_POOL_CACHE_H
 
 #include "pool/state.h"
-#include "range/slab.h"
+#include "pool/table.h"
 
 /* Two to a stride: one for objects that fill their slot, and one for those that leave padding. */
 enum { CLP_CLASSES = 2 * CLP_SLAB_MAX_STRIDE };
@@ -20,14 +20,14 @@ typedef struct clp_cache {
     atomic_bool busy;                /* its thread is between enter and leave */
 
     /* small.c's. */
-    size_t table_mask, slab_count;
-    struct clp_pool_slab **table;
-    uint64_t padding;
-    struct clp_class *class_list;
-    struct clp_class *classes[2][CLP_CLASSES]; /* for slices and SVM */
+    uint64_t served;                     /* allocations, ever */
+    uint64_t padding;                    /* of the live slots */
+    clp_free_slot *tops[2][CLP_CLASSES]; /* of each class's stack, for slices and SVM */
+    clp_slab_table table;
+    clp_class *class_list;
 
     /* Under the pool's lock. */
-    struct clp_pool_slab *inbox; /* slabs with slots to absorb */
+    clp_pool_slab *inbox; /* slabs with slots to absorb */
     clp_link in_pool;
     bool has_thread;
 

@@ -67,7 +67,7 @@ CLP_INLINE cl_int clp_quick_free(clp_pool *pool, clp_kind kind, cl_command_queue
                                  uint64_t address)
 {
     if (!queue && (clp_small_may_own(pool, home, address)
-                       ? clp_small_try_free(pool, kind, home, address, true)
+                       ? kind == CLP_KIND_SVM && clp_small_try_free(pool, kind, home, address)
                        : plain_try_free(pool, &(clp_place){kind, home, address})))
         return CL_SUCCESS;
     return clp_block_free(pool, &(clp_place){kind, home, address}, &(clp_after){.queue = queue});

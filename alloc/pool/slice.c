@@ -12,8 +12,8 @@ CLP_NOINLINE static cl_int alloc_other(clp_pool *pool, cl_command_queue queue, s
     return status;
 }
 
-cl_int clp_slice_alloc(clp_pool *pool, cl_command_queue queue, size_t size, size_t align,
-                       clp_slice *slice)
+CLP_HOT cl_int clp_slice_alloc(clp_pool *pool, cl_command_queue queue, size_t size, size_t align,
+                               clp_slice *slice)
 {
     clp_place place;
     if (CLP_UNLIKELY(queue || !slice))
@@ -30,10 +30,10 @@ CLP_NOINLINE static cl_int free_other(clp_pool *pool, cl_command_queue queue, cl
     return clp_quick_free(pool, CLP_KIND_SLICE, queue, buffer, offset);
 }
 
-cl_int clp_slice_free(clp_pool *pool, cl_command_queue queue, clp_slice slice)
+CLP_HOT cl_int clp_slice_free(clp_pool *pool, cl_command_queue queue, clp_slice slice)
 {
     if (CLP_UNLIKELY(queue) ||
-        !clp_small_try_free(pool, CLP_KIND_SLICE, slice.buffer, slice.offset, false))
+        !clp_small_try_free(pool, CLP_KIND_SLICE, slice.buffer, slice.offset))
         return free_other(pool, queue, slice.buffer, slice.offset);
     return CL_SUCCESS;
 }

@@ -4,7 +4,7 @@
 
 static void send_away(clp_pool_slab *slab, uint32_t slot)
 {
-    clp_bits_set(&slab->tag, clp_bits_get(&slab->tag) | CLP_TAG_HAS_AWAY);
+    clp_table_set_away(&slab->size_class->cache->table, slab, true);
     clp_slot_mark(clp_away_word(clp_slots(slab), slot), slot);
 }
 
@@ -36,8 +36,8 @@ clp_node_id clp_slot_track(clp_pool *pool, clp_pool_slab *slab, uint32_t slot)
     send_away(slab, slot);
 
     const uint64_t stride = clp_slots(slab)->stride;
-    const clp_node_id id = clp_tlsf_add_region(&pool->nodes, slab->address + slot * stride, stride,
-                                               clp_block(pool, slab->block)->region);
+    const clp_node_id id = clp_tlsf_add_region(&pool->nodes, clp_slab_address(slab) + slot * stride,
+                                               stride, clp_block(pool, slab->block)->region);
     clp_node *const block = clp_block(pool, id);
     block->item = slab;
     block->note = CLP_NOTE_SLOT;
@@ -51,7 +51,7 @@ void clp_slot_untrack(clp_pool *pool, clp_node_id id)
 {
     const clp_node *const block = clp_block(pool, id);
     clp_pool_slab *const slab = block->item;
-    const uint32_t slot = (uint32_t)((block->offset - slab->address) / block->size);
+    const uint32_t slot = (uint32_t)((block->offset - clp_slab_address(slab)) / block->size);
     slab->tracked[slot / 64] &= ~clp_slot_bit(slot);
     notify_owner(slab);
     clp_tlsf_remove_region(&pool->nodes, id);

@@ -1,9 +1,7 @@
 /* Small slices and SVM objects, from the slabs of a thread cache.
  *
- * A size class keeps a short stack of free slots. Allocating pops one and sets its bit; freeing
- * finds the slab in the cache's own table, clears the bit and pushes. The stack is refilled only
- * when it is empty, so every clear bit is then a slot to be had, and slots on it need no bit of
- * their own.
+ * A thread allocates from its own size classes (class.h), and frees to them what it finds in its
+ * own table of slabs (table.h), with no lock.
  *
  * Every other free comes under the pool's lock and sends the slot away (range/slab.h). If it has to
  * wait, the slot is also *tracked*: it gets a node, and lives as any block does until that is idle.
@@ -13,52 +11,6 @@
 
 #include "pool/block.h"
 #include "pool/cache.h"
-
-enum { CLP_STACK_DEPTH = 128 };
-
-/* The low bits of a slab's tag. */
-enum { CLP_TAG_SLICES = 1, CLP_TAG_PADDED = 2, CLP_TAG_HAS_AWAY = 4 };
-
-typedef struct clp_pool_slab {
-    /* Its address and those bits, so that one comparison tells the fast path all it needs. */
-    _Atomic uint64_t tag;
-    uint64_t address; /* a multiple of CLP_SLAB_BYTES */
-    void *home;
-    struct clp_pool_slab *next_in_table;
-    clp_link in_class; /* in `partial` or `empty`; a full slab is in neither */
-
-    /* Under the pool's lock. */
-    struct clp_pool_slab *next_in_inbox;
-    uint64_t *tracked; /* a bit a slot; NULL until one is */
-    clp_node_id block;
-    bool in_inbox;
-
-    uint16_t taken; /* slots that are live, away or on the stack */
-    struct clp_class *size_class;
-} clp_pool_slab;
-
-/* Its slots follow it in memory. */
-CLP_INLINE clp_slab *clp_slots(clp_pool_slab *slab)
-{
-    return (clp_slab *)(void *)(slab + 1);
-}
-
-typedef struct clp_free_slot {
-    clp_pool_slab *slab;
-    uint32_t slot, offset;
-} clp_free_slot;
-
-typedef struct clp_class {
-    clp_free_slot *top, *end; /* the last entry, and the end of `stack` */
-    uint64_t served;          /* allocations, ever */
-    uint64_t loaded;          /* slots put on the stack by refills, less those flushed from it */
-    uint32_t stride, index;
-    clp_kind kind;
-    clp_link partial, empty;
-    clp_cache *cache;
-    struct clp_class *next;
-    clp_free_slot stack[1 + CLP_STACK_DEPTH]; /* the first is zero, and marks the bottom */
-} clp_class;
 
 /* ---- The fast paths, which take no lock and fail only for want of one ----------------------- */
 
@@ -73,102 +25,96 @@ CLP_INLINE bool clp_is_small(uint64_t size, uint64_t align)
     return clp_last_byte(size, align) < CLP_SLAB_MAX_STRIDE && (align & (align - 1)) == 0;
 }
 
-CLP_INLINE uint64_t clp_class_index(uint64_t last_byte, bool padded)
+CLP_INLINE clp_free_slot **clp_cache_top(clp_cache *cache, clp_kind kind, uint64_t last_byte,
+                                         bool padded)
 {
-    return last_byte + (padded ? CLP_SLAB_MAX_STRIDE : 0);
-}
-
-CLP_INLINE uint64_t clp_slab_tag(clp_kind kind, uint64_t address, bool padded)
-{
-    return clp_align_down(address, CLP_SLAB_BYTES) | (kind == CLP_KIND_SLICE ? CLP_TAG_SLICES : 0) |
-           (padded ? CLP_TAG_PADDED : 0);
-}
-
-CLP_INLINE clp_pool_slab **clp_slab_bucket(const clp_cache *cache, const void *home,
-                                           uint64_t address)
-{
-    const uint64_t scatter = (uintptr_t)home * UINT64_C(0x9E3779B97F4A7C15) >> 32;
-    return &cache->table[(scatter + address / CLP_SLAB_BYTES) & cache->table_mask];
+    return &cache->tops[kind == CLP_KIND_SVM][last_byte + (padded ? CLP_SLAB_MAX_STRIDE : 0)];
 }
 
 /* Whether a slot that is in use, and not tracked, begins at `address`, which lies in the slab. */
 static inline bool clp_slot_locate(clp_pool_slab *slab, uint64_t address, uint32_t *slot)
 {
-    return clp_slab_slot_at(clp_slots(slab), address % CLP_SLAB_BYTES, slot) &&
+    return clp_slot_at(clp_slots(slab)->reciprocal, address % CLP_SLAB_BYTES, slot) &&
            clp_slot_in_use(clp_slots(slab), *slot);
 }
 
 /* `slack` is 0 exactly if the class is not padded. */
-CLP_INLINE bool clp_class_pop(clp_cache *cache, clp_class *size_class, uint64_t slack,
+CLP_INLINE bool clp_cache_pop(clp_cache *cache, clp_kind kind, clp_free_slot **top, uint64_t slack,
                               clp_place *place)
 {
-    if (CLP_UNLIKELY(!size_class || !size_class->top->slab))
+    clp_free_slot slot;
+    if (CLP_UNLIKELY(!clp_stack_pop(top, &slot)))
         return false;
-    const clp_free_slot top = *size_class->top--;
-    size_class->served++;
-    place->home = top.slab->home;
-    place->address = top.slab->address + top.offset;
-    clp_slot_mark(clp_live_word(clp_slots(top.slab), top.slot), top.slot);
+    cache->served++;
+    place->home = kind == CLP_KIND_SLICE ? slot.home : NULL;
+    place->address = slot.address;
     if (slack) {
+        clp_slab *const slots =
+            clp_slots(clp_table_find(&cache->table, kind, place->home, slot.address));
+        *clp_slot_slack(slots, clp_slot_of_bit(slots, slot.live)) = (uint8_t)slack;
         cache->padding += slack;
-        *clp_slot_slack(clp_slots(top.slab), top.slot) = (uint8_t)slack;
     }
     return true;
 }
 
-/* Frees the slot at `offset` if one is live there and the stack has room. It is not away. */
-CLP_INLINE bool clp_class_push(clp_cache *cache, clp_pool_slab *slab, uint32_t offset, bool padded)
+/* Frees the slot at `address` if one is live there and the stack has room. It is not away. */
+CLP_INLINE bool clp_cache_push(clp_cache *cache, clp_kind kind, clp_pool_slab *slab,
+                               uint64_t address)
 {
-    clp_class *const size_class = slab->size_class;
-    clp_free_slot *const top = size_class->top + 1;
+    clp_slab *const slots = clp_slots(slab);
     uint32_t slot = 0;
-    if (CLP_UNLIKELY(top == size_class->end || !clp_slab_slot_at(clp_slots(slab), offset, &slot)))
+    if (CLP_UNLIKELY(
+            !clp_slot_at(slots->reciprocal, address % CLP_SLAB_BYTES, &slot) ||
+            !clp_stack_push(slab->top, kind,
+                            (clp_free_slot){address, clp_live_bit(slots, slot), slab->home})))
         return false;
-    *top = (clp_free_slot){slab, slot, offset};
-    clp_slab_word *const word = clp_live_word(clp_slots(slab), slot);
-    const uint64_t live = clp_bits_get(word), cleared = live & ~clp_slot_bit(slot);
-    if (CLP_UNLIKELY(cleared >= live))
-        return false;
-    clp_bits_set(word, cleared);
-    size_class->top = top;
-    if (padded)
-        cache->padding -= *clp_slot_slack(clp_slots(slab), slot);
+    if (slots->padded)
+        cache->padding -= *clp_slot_slack(slots, slot);
     return true;
 }
 
-/* The public calls try each of these first for objects that fill their slot, and then, out of line,
- * for `padded` ones. With that fixed at compile time, the first fits in the scratch registers. */
-
+/* The public calls try this first for objects that fill their slot, and then, out of line, for
+ * `padded` ones. With that fixed at compile time, the first fits in the scratch registers. */
 CLP_INLINE bool clp_small_try_alloc(const clp_pool *pool, clp_kind kind, uint64_t size,
                                     uint64_t align, bool padded, clp_place *place)
 {
     if (padded && !align)
         align = CLP_DEFAULT_ALIGNMENT;
-    const uint64_t last = clp_last_byte(size, align), slack = padded ? last - (size - 1) : 0;
-    if (CLP_UNLIKELY(!clp_is_small(size, align) || last != size - 1 + slack))
+    const uint64_t last = padded ? clp_last_byte(size, align) : size - 1, slack = last - (size - 1);
+    if (CLP_UNLIKELY((padded ? align : align | size) & (align - 1) || last >= CLP_SLAB_MAX_STRIDE))
         return false;
     clp_cache *const cache = clp_cache_enter(pool);
     if (CLP_UNLIKELY(!cache))
         return false;
-    const bool done = clp_class_pop(
-        cache, cache->classes[kind == CLP_KIND_SVM][clp_class_index(last, slack)], slack, place);
+    const bool done =
+        clp_cache_pop(cache, kind, clp_cache_top(cache, kind, last, slack), slack, place);
     clp_cache_leave(cache);
     return done;
 }
 
 CLP_INLINE bool clp_small_try_free(const clp_pool *pool, clp_kind kind, const void *home,
-                                   uint64_t address, bool padded)
+                                   uint64_t address)
 {
     clp_cache *const cache = clp_cache_enter(pool);
     if (CLP_UNLIKELY(!cache))
         return false;
-    const uint64_t tag = clp_slab_tag(kind, address, padded);
-    clp_pool_slab *slab = *clp_slab_bucket(cache, home, address);
-    while (CLP_LIKELY(slab) && CLP_UNLIKELY(clp_bits_get(&slab->tag) != tag ||
-                                            (kind == CLP_KIND_SLICE && slab->home != home)))
-        slab = slab->next_in_table;
+    clp_pool_slab *const slab = clp_table_find_settled(&cache->table, kind, home, address);
+    const bool done = CLP_LIKELY(slab) && clp_cache_push(cache, kind, slab, address);
+    clp_cache_leave(cache);
+    return done;
+}
+
+/* The same, for SVM whose slab has a shortcut. */
+CLP_INLINE bool clp_small_try_shortcut(const clp_pool *pool, uint64_t address)
+{
+    clp_cache *const cache = clp_cache_enter(pool);
+    if (CLP_UNLIKELY(!cache))
+        return false;
+    const clp_shortcut *const slab = clp_table_shortcut(&cache->table, address);
+    uint32_t slot = 0;
     const bool done =
-        CLP_LIKELY(slab) && clp_class_push(cache, slab, address % CLP_SLAB_BYTES, padded);
+        CLP_LIKELY(clp_slot_at(slab->reciprocal, address - clp_bits_get(&slab->address), &slot)) &&
+        clp_stack_push(slab->top, CLP_KIND_SVM, (clp_free_slot){address, slab->live + slot, NULL});
     clp_cache_leave(cache);
     return done;
 }
@@ -179,7 +125,7 @@ CLP_INLINE bool clp_small_may_own(clp_pool *pool, const void *home, uint64_t add
     clp_cache *const cache = clp_cache_enter(pool);
     if (!cache)
         return !pool || atomic_load_explicit(&pool->has_caches, memory_order_relaxed);
-    const bool may = *clp_slab_bucket(cache, home, address);
+    const bool may = *clp_table_bucket(&cache->table, home, address);
     clp_cache_leave(cache);
     return may;
 }

@@ -17,14 +17,16 @@ CLP_NOINLINE static void *alloc_other(clp_pool *pool, cl_command_queue queue, si
     return clp_pointer(place.address);
 }
 
-void *clp_svm_alloc(clp_pool *pool, cl_command_queue queue, size_t size, size_t align, cl_int *err)
+CLP_HOT void *clp_svm_alloc(clp_pool *pool, cl_command_queue queue, size_t size, size_t align,
+                            cl_int *err)
 {
     clp_place place;
     if (CLP_UNLIKELY(queue))
         return alloc_other(pool, queue, size, align, err);
     if (!clp_small_try_alloc(pool, CLP_KIND_SVM, size, align, false, &place))
         return alloc_other(pool, NULL, size, align, err);
-    clp_report(err, CL_SUCCESS);
+    if (CLP_UNLIKELY(err))
+        *err = CL_SUCCESS;
     return clp_pointer(place.address);
 }
 
@@ -42,11 +44,11 @@ CLP_NOINLINE static cl_int free_other(clp_pool *pool, cl_command_queue queue, ui
     return clp_quick_free(pool, CLP_KIND_SVM, queue, NULL, address);
 }
 
-cl_int clp_svm_free(clp_pool *pool, cl_command_queue queue, void *pointer)
+CLP_HOT cl_int clp_svm_free(clp_pool *pool, cl_command_queue queue, void *pointer)
 {
     if (CLP_UNLIKELY(queue))
         return free_other(pool, queue, (uintptr_t)pointer);
-    if (!clp_small_try_free(pool, CLP_KIND_SVM, NULL, (uintptr_t)pointer, false))
+    if (!clp_small_try_shortcut(pool, (uintptr_t)pointer))
         return free_other(pool, NULL, (uintptr_t)pointer);
     return CL_SUCCESS;
 }

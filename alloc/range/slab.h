@@ -22,8 +22,8 @@ typedef struct clp_slab {
     uint16_t words;
     uint8_t cursor; /* the word at which the last search stopped */
     bool padded;
-    clp_slab_word
-        bits[]; /* the `live` words, the `away` words and, if padded, a slack byte a slot */
+    /* The `live` words, the `away` words and, if padded, a slack byte a slot. */
+    clp_slab_word bits[];
 } clp_slab;
 
 /* A `padded` slab remembers how much of each slot was not asked for, in a byte a slot. */
@@ -72,14 +72,14 @@ static inline void clp_bits_set(clp_slab_word *bits, uint64_t value)
     atomic_store_explicit(bits, value, memory_order_relaxed);
 }
 
-/* Finds the slot that `offset` lies in, and tells whether it begins there. One multiplication gives
- * both: the quotient is its high half, and the low half is small only if there is no remainder. In
- * the bytes behind the last slot it finds one more, which is never live. */
-static inline bool clp_slab_slot_at(const clp_slab *slab, uint64_t offset, uint32_t *slot)
+/* Whether a slot begins at `offset`, which may be any number. One multiplication gives both that
+ * and the slot: the quotient is its high half, and the low half is small only if there is no
+ * remainder. In the bytes behind the last slot it finds one more, which is never live. */
+static inline bool clp_slot_at(uint64_t reciprocal, uint64_t offset, uint32_t *slot)
 {
-    const uint64_t product = offset * slab->reciprocal;
+    const uint64_t product = offset * reciprocal;
     *slot = (uint32_t)(product >> 32);
-    return (uint32_t)product < CLP_SLAB_BYTES;
+    return (offset | (uint32_t)product) < CLP_SLAB_BYTES;
 }
 
 /* Whether the slot was issued and nobody has freed it. */
@@ -92,6 +92,41 @@ static inline bool clp_slot_in_use(clp_slab *slab, uint32_t slot)
 static inline void clp_slot_mark(clp_slab_word *word, uint32_t slot)
 {
     clp_bits_set(word, clp_bits_get(word) | clp_slot_bit(slot));
+}
+
+/* ---- A live bit, named by one number: eight times its word's address, plus its position ---- */
+
+typedef uint64_t clp_bit_address;
+
+static inline clp_bit_address clp_live_bit(clp_slab *slab, uint32_t slot)
+{
+    return (uint64_t)(uintptr_t)slab->bits * 8 + slot;
+}
+
+static inline uint32_t clp_slot_of_bit(clp_slab *slab, clp_bit_address bit)
+{
+    return (uint32_t)(bit - clp_live_bit(slab, 0));
+}
+
+static inline clp_slab_word *clp_word_of_bit(clp_bit_address bit)
+{
+    return (clp_slab_word *)(uintptr_t)(bit / 64 * 8);
+}
+
+static inline void clp_bit_set(clp_bit_address bit)
+{
+    clp_slot_mark(clp_word_of_bit(bit), (uint32_t)bit);
+}
+
+/* False if it was clear already. */
+static inline bool clp_bit_clear(clp_bit_address bit)
+{
+    const uint64_t before = clp_bits_get(clp_word_of_bit(bit));
+    const uint64_t after = before & ~clp_slot_bit((uint32_t)bit);
+    if (CLP_UNLIKELY(after >= before))
+        return false;
+    clp_bits_set(clp_word_of_bit(bit), after);
+    return true;
 }
 
 #endif

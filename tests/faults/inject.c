@@ -90,6 +90,7 @@ size_t sweep(void (*workload)(void))
 
 WRAP_ALLOCATE(void *, malloc, true, (size_t a), (a))
 WRAP_ALLOCATE(void *, calloc, true, (size_t a, size_t b), (a, b))
+WRAP_ALLOCATE(void *, aligned_alloc, true, (size_t a, size_t b), (a, b))
 WRAP_ALLOCATE(void *, realloc, !a, (void *a, size_t b), (a, b))
 WRAP_ALLOCATE(char *, strdup, true, (const char *a), (a))
 

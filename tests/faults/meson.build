@@ -1,6 +1,6 @@
 # The linker sends the library's calls to these functions through inject.c.
 wrapped = [
-  'malloc', 'calloc', 'realloc', 'strdup', 'free',
+  'malloc', 'calloc', 'aligned_alloc', 'realloc', 'strdup', 'free',
   'clBuildProgram', 'clCreateBuffer', 'clCreateCommandQueue', 'clCreateKernel',
   'clCreateProgramWithSource', 'clCreateSubBuffer', 'clCreateUserEvent', 'clEnqueueFillBuffer',
   'clEnqueueMarkerWithWaitList', 'clEnqueueNDRangeKernel', 'clEnqueueReadBuffer', 'clEnqueueSVMMap',

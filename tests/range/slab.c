@@ -17,7 +17,7 @@ Test(slab, every_offset_maps_to_the_slot_that_division_gives)
         clp_slab *const slab = new_slab(stride, false);
         for (uint32_t offset = 0; offset < CLP_SLAB_BYTES; offset++) {
             uint32_t slot = 0;
-            const bool begins = clp_slab_slot_at(slab, offset, &slot);
+            const bool begins = clp_slot_at(slab->reciprocal, offset, &slot);
             wrong += slot != offset / stride || begins != (offset % stride == 0) ||
                      clp_slot_in_use(slab, slot);
         }

@@ -41,6 +41,13 @@ void *__wrap_calloc(size_t count, size_t size)
     return memory;
 }
 
+void *__wrap_aligned_alloc(size_t align, size_t size)
+{
+    void *const memory = should_fail(HOST) ? NULL : aligned_alloc(align, size);
+    live_allocations += memory != NULL;
+    return memory;
+}
+
 void __wrap_free(void *memory)
 {
     live_allocations -= memory != NULL;

@@ -13,7 +13,8 @@ layer_fallible = shared_module('layer-fallible', 'restart.c',
   dependencies: clpool_private_dep,
   link_with: layer_inject,
   gnu_symbol_visibility: 'hidden',
-  link_args: [layer_link_args, '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free'])
+  link_args: [layer_link_args,
+              '-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=realloc,--wrap=free'])
 
 layer_faults = executable('test-layer-faults', 'sweep.c', 'workloads.c', '../fixture.c',
   link_with: layer_inject,
