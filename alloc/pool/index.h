@@ -25,10 +25,10 @@ CLP_INLINE void clp_index_chain(clp_pool *pool, clp_node_id id, const clp_place 
     *bucket = id;
 }
 
-/* The table is kept sparse, since each collision is a mispredicted branch. */
+/* At most half full: a collision is a mispredicted branch, but a sparser table misses the cache. */
 CLP_INLINE void clp_index_insert(clp_pool *pool, clp_node_id id, const clp_place *place)
 {
-    if (CLP_UNLIKELY(++pool->index.count > 1U << pool->index.bits >> 2))
+    if (CLP_UNLIKELY(++pool->index.count > 1U << pool->index.bits >> 1))
         clp_index_grow(pool);
     clp_index_chain(pool, id, place);
 }

@@ -79,7 +79,7 @@ static inline bool clp_slot_at(uint64_t reciprocal, uint64_t offset, uint32_t *s
 {
     const uint64_t product = offset * reciprocal;
     *slot = (uint32_t)(product >> 32);
-    return (offset | (uint32_t)product) < CLP_SLAB_BYTES;
+    return offset < CLP_SLAB_BYTES && (uint32_t)product < CLP_SLAB_BYTES;
 }
 
 /* Whether the slot was issued and nobody has freed it. */
