@@ -21,6 +21,12 @@ static inline void clp_brief_acquire(clp_brief_lock *lock)
         clp_brief_wait(lock);
 }
 
+/* Only a hint, of course. */
+static inline bool clp_brief_is_held(const clp_brief_lock *lock)
+{
+    return atomic_load_explicit(&lock->held, memory_order_relaxed);
+}
+
 static inline void clp_brief_release(clp_brief_lock *lock)
 {
     atomic_store_explicit(&lock->held, false, memory_order_release);

@@ -5,6 +5,7 @@
 #include "pool/index.h"
 #include "pool/inspect.h"
 #include "pool/lane.h"
+#include "pool/shard.h"
 #include "pool/small.h"
 
 #include <inttypes.h>
@@ -93,7 +94,7 @@ static cl_int issue(clp_pool *pool, const alloc_job *job, clp_node_id id)
     }
     block->note |= request->shape == CLP_SHAPE_ARENA ? CLP_NOTE_ARENA : 0;
     *job->place = clp_block_place(block);
-    clp_block_begin_life(pool, id, job->place, request->size, request->align);
+    clp_block_begin_life(&pool->ledger, id, job->place, request->size, request->align);
     return CL_SUCCESS;
 }
 
@@ -111,7 +112,7 @@ static cl_int take(clp_pool *pool, alloc_job *job)
             return clp_class_alloc(pool, job->size_class, &job->need, job->request.size,
                                    job->place);
     } else {
-        if (!clp_nodes_reserve(&pool->nodes))
+        if (!clp_nodes_reserve(&pool->ledger.nodes))
             return clp_fail_bookkeeping();
         id = clp_heap_take(pool, &job->need,
                            lane ? clp_lane_bins(pool, lane, job->need.heap) : NULL);
@@ -138,8 +139,12 @@ static cl_int take_or_grow(clp_pool *pool, alloc_job *job)
  */
 static cl_int take_from_any_hole(clp_pool *pool, alloc_job *job)
 {
+    /* Again, since others may have leased spans while the lock was dropped for the driver. */
+    cl_int status = clp_shards_recall(pool, true);
+    if (status != CL_SUCCESS)
+        return status;
     clp_heap *const own = job->need.heap;
-    cl_int status = CLP_NO_ROOM;
+    status = CLP_NO_ROOM;
     for (clp_link *link = pool->chunks.next; link != &pool->chunks; link = link->next)
         clp_heap_unplug(pool, CLP_OWNER(link, clp_chunk, in_pool));
     job->need.desperate = true;
@@ -155,11 +160,13 @@ static cl_int take_from_any_hole(clp_pool *pool, alloc_job *job)
 
 static cl_int make_room(clp_pool *pool, alloc_job *job)
 {
+    clp_shards_recall(pool, false);
     cl_int status = take_or_grow(pool, job);
     if (status != CLP_NO_ROOM)
         return status;
 
     clp_caches_drain(pool, true);
+    clp_shards_recall(pool, true);
     if ((status = take(pool, job)) != CLP_NO_ROOM)
         return status;
     clp_chunks_trim(pool, 0);

@@ -22,8 +22,9 @@ enum {
     CLP_NOTE_ROLE = 3,
     CLP_NOTE_SLOT = 4,
     CLP_NOTE_ARENA = 8,
-    CLP_NOTE_ALIGN_SHIFT = 4,
-    CLP_NOTE_SLACK_SHIFT = 10
+    CLP_NOTE_CRUMB = 16, /* see clp_cut_size */
+    CLP_NOTE_ALIGN_SHIFT = 5,
+    CLP_NOTE_SLACK_SHIFT = 11
 };
 
 /* How the user names a block: a buffer by its handle, a slice by its cl_mem and offset, SVM by its
@@ -68,7 +69,7 @@ cl_int clp_request_check(const clp_pool *pool, clp_request *request);
 
 static inline clp_node *clp_block(const clp_pool *pool, clp_node_id id)
 {
-    return clp_node_of(&pool->nodes, id);
+    return clp_node_of(&pool->ledger.nodes, id);
 }
 
 static inline clp_chunk *clp_block_chunk(const clp_node *block)
@@ -93,7 +94,8 @@ static inline void clp_block_set_role(clp_node *block, clp_role role)
 
 static inline void clp_block_set_live(clp_node *block, uint64_t size, uint64_t align)
 {
-    block->note = CLP_ROLE_LIVE | (block->note & (CLP_NOTE_SLOT | CLP_NOTE_ARENA)) |
+    block->note = CLP_ROLE_LIVE |
+                  (block->note & (CLP_NOTE_SLOT | CLP_NOTE_ARENA | CLP_NOTE_CRUMB)) |
                   clp_lowest_bit(align) << CLP_NOTE_ALIGN_SHIFT |
                   (uint32_t)(block->size - size) << CLP_NOTE_SLACK_SHIFT;
 }
@@ -125,12 +127,30 @@ static inline uint64_t clp_footprint(clp_kind kind, uint64_t size, uint64_t alig
                         kind == CLP_KIND_BUFFER ? align : clp_min(align, CLP_DEFAULT_ALIGNMENT));
 }
 
-/* Counts a block in, or with a `sign` of -1 out. */
-static inline void clp_count_block(clp_pool *pool, int64_t sign, uint64_t size, uint64_t footprint)
+/* What to cut from a hole for a plain slice or SVM block. A rest that no such block could use goes
+ * with it, rather than cost a node and a merge. That crumb still counts as free, not as padding. */
+static inline uint64_t clp_cut_size(const clp_pool *pool, const clp_node *hole, uint64_t footprint,
+                                    uint64_t align)
 {
-    pool->requested += (uint64_t)sign * size;
-    pool->padding += (uint64_t)sign * (footprint - size);
-    pool->blocks += (uint64_t)sign;
+    const uint64_t rest = hole->size - clp_hole_gap(hole, align) - footprint;
+    return footprint + (rest & -(uint64_t)(rest <= pool->settings.max_crumb));
+}
+
+/* The size of a live block, less any crumb. */
+static inline uint64_t clp_block_footprint(const clp_node *block)
+{
+    return block->note & CLP_NOTE_CRUMB
+               ? clp_footprint(CLP_KIND_SVM, clp_block_requested(block), clp_block_alignment(block))
+               : block->size;
+}
+
+/* Counts a block in, or with a `sign` of -1 out. */
+static inline void clp_count_block(clp_ledger *ledger, int64_t sign, uint64_t size,
+                                   uint64_t footprint)
+{
+    ledger->requested += (uint64_t)sign * size;
+    ledger->padding += (uint64_t)sign * (footprint - size);
+    ledger->blocks += (uint64_t)sign;
 }
 
 #endif

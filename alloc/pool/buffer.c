@@ -1,6 +1,7 @@
 /* The public calls for buffers. */
 #include "pool/heap.h"
 #include "pool/index.h"
+#include "pool/locate.h"
 
 #include <inttypes.h>
 
@@ -40,13 +41,13 @@ cl_int clp_buffer_free_after(clp_pool *pool, cl_mem buffer, cl_uint num_events,
 static bool surrender_if_whole(clp_pool *pool, const clp_place *place)
 {
     clp_lock_both(pool);
-    const clp_node_id id = clp_index_find(pool, place, CLP_ROLE_LIVE);
+    const clp_node_id id = clp_index_find(&pool->ledger, place, CLP_ROLE_LIVE);
     const clp_node *const block = id ? clp_block(pool, id) : NULL;
     const bool whole = block && clp_block_chunk(block)->heap->tier == CLP_WHOLE_TIER;
     if (whole) {
         clp_chunk *const chunk = clp_block_chunk(block);
         chunk->memory.surrendered = true;
-        clp_block_end_life(pool, clp_index_link(pool, place, CLP_ROLE_LIVE));
+        clp_block_end_life(&pool->ledger, clp_index_link(&pool->ledger, place, CLP_ROLE_LIVE));
         clp_heap_give(pool, id, chunk->heap->idle);
         clp_chunk_release_idle(pool, chunk);
     }
@@ -66,11 +67,11 @@ cl_int clp_buffer_surrender(clp_pool *pool, cl_mem buffer, cl_uint num_events,
 
 static cl_int view_locked(clp_pool *pool, cl_mem buffer, size_t offset, size_t size, cl_mem *view)
 {
-    const clp_place place = {CLP_KIND_BUFFER, buffer, 0};
-    const clp_node_id id = clp_index_find(pool, &place, CLP_ROLE_LIVE);
-    if (!id)
-        return clp_fail_not_live(pool, &place);
-    const clp_node *const block = clp_block(pool, id);
+    clp_found found;
+    const cl_int status = clp_require_live(pool, &(clp_place){CLP_KIND_BUFFER, buffer, 0}, &found);
+    if (status != CL_SUCCESS)
+        return status;
+    const clp_node *const block = clp_block(pool, found.id);
     const uint64_t length = clp_block_requested(block),
                    align = pool->settings.alignment[CLP_KIND_BUFFER];
     if (size == 0)

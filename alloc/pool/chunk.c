@@ -79,7 +79,7 @@ void clp_chunk_release_idle(clp_pool *pool, clp_chunk *chunk)
 {
     clp_heap_remove_idle_chunk(chunk);
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot see that what is freed left its list */
-    clp_tlsf_remove_region(&pool->nodes, chunk->first);
+    clp_tlsf_remove_region(&pool->ledger.nodes, chunk->first);
     chunk_release(pool, chunk);
 }
 
@@ -211,7 +211,7 @@ static cl_int chunk_create(clp_pool *pool, clp_need *need, uint64_t size, uint64
         return status;
     }
     status = clp_chunk_map(pool, chunk, pool->map_flags);
-    if (status == CL_SUCCESS && !clp_nodes_reserve(&pool->nodes))
+    if (status == CL_SUCCESS && !clp_nodes_reserve(&pool->ledger.nodes))
         status = clp_fail_bookkeeping();
     if (status != CL_SUCCESS) {
         chunk_free(pool, chunk);
@@ -219,10 +219,10 @@ static cl_int chunk_create(clp_pool *pool, clp_need *need, uint64_t size, uint64
     }
 
     chunk->first =
-        clp_tlsf_add_region(&pool->nodes, chunk->memory.address, chunk->memory.size, chunk);
+        clp_tlsf_add_region(&pool->ledger.nodes, chunk->memory.address, chunk->memory.size, chunk);
     if (pool->settings.debug)
         clp_poison(pool, chunk, chunk->memory.address, chunk->memory.size, true);
-    clp_tlsf_release(&pool->nodes, chunk->first, heap->idle);
+    clp_tlsf_release(&pool->ledger.nodes, chunk->first, heap->idle);
     clp_heap_add_idle_chunk(chunk);
     clp_list_append(&pool->chunks, &chunk->in_pool);
     heap->chunks++;

@@ -1,5 +1,6 @@
 /* From a user's config and the devices' limits to the pool's settings. */
 #include "pool/state.h"
+#include "range/slab.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -126,6 +127,7 @@ cl_int clp_settings_init(clp_settings *settings, const clp_pool_config *config,
     *settings = (clp_settings){
         .limit = config->limit ? config->limit : UINT64_MAX,
         .chunk_size = config->chunk_size,
+        .max_crumb = config->limit || config->single_chunk ? 0 : CLP_SLAB_MAX_STRIDE,
         .single_chunk = config->single_chunk,
         .never_wait = config->never_wait,
         .whole_buffers = config->whole_buffers,

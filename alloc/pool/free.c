@@ -3,6 +3,7 @@
 #include "pool/handle.h"
 #include "pool/index.h"
 #include "pool/lane.h"
+#include "pool/locate.h"
 #include "pool/small.h"
 
 /* Finds the lane, and a waiter if the lane alone will not do: where the block still waits for
@@ -23,7 +24,7 @@ static cl_int prepare_queue(clp_pool *pool, cl_command_queue queue, const clp_no
 static cl_int free_node(clp_pool *pool, const clp_place *place, const clp_after *after,
                         clp_waiter **waiter, cl_int *guard)
 {
-    clp_node_id *const link = clp_index_link(pool, place, CLP_ROLE_LIVE);
+    clp_node_id *const link = clp_index_link(&pool->ledger, place, CLP_ROLE_LIVE);
     const clp_node_id id = *link;
     clp_lane *lane = NULL;
     const cl_int status =
@@ -34,7 +35,7 @@ static cl_int free_node(clp_pool *pool, const clp_place *place, const clp_after 
     if (pool->settings.debug)
         *guard = clp_guard_check(pool, clp_block(pool, id), true);
 
-    clp_node *const block = clp_block_end_life(pool, link);
+    clp_node *const block = clp_block_end_life(&pool->ledger, link);
     if (place->kind == CLP_KIND_BUFFER) {
         clp_handles_note_thread(pool);
         clp_handle_detach(pool, block, after->surrender);
@@ -54,13 +55,13 @@ static cl_int free_locked(clp_pool *pool, const clp_place *place, const clp_afte
                           clp_waiter **waiter)
 {
     clp_found found;
-    if (!clp_locate(pool, place, &found))
-        return clp_fail_not_live(pool, place);
-
+    cl_int status = clp_require_live(pool, place, &found);
+    if (status != CL_SUCCESS)
+        return status;
     if (found.id && clp_block(pool, found.id)->note & CLP_NOTE_ARENA && !after->by_arena)
         return clp_fail(CL_INVALID_VALUE, "this is an arena's memory, which only a reset frees");
 
-    cl_int status = CL_SUCCESS, guard = CL_SUCCESS;
+    cl_int guard = CL_SUCCESS;
     if (found.slab && !after->queue && !*waiter)
         clp_slot_free_locked(pool, found.slab, found.slot);
     else if (found.slab && !clp_slot_track(pool, found.slab, found.slot))

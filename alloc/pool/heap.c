@@ -24,13 +24,13 @@ CLP_INLINE void hole_give(clp_pool *pool, clp_node_id id, clp_bins *bins)
     clp_chunk *const chunk = clp_block_chunk(node);
     if (bins != chunk->heap->idle) {
         pool->pending += node->size;
-        clp_tlsf_release(&pool->nodes, id, bins);
+        clp_tlsf_release(&pool->ledger.nodes, id, bins);
         return;
     }
     node->stamp = 0;
     if (CLP_UNLIKELY(pool->settings.debug))
         clp_poison(pool, chunk, node->offset, node->size, true);
-    const clp_node_id hole = clp_tlsf_release(&pool->nodes, id, bins);
+    const clp_node_id hole = clp_tlsf_release(&pool->ledger.nodes, id, bins);
     if (CLP_UNLIKELY(clp_block(pool, hole)->size == chunk->memory.size))
         clp_heap_add_idle_chunk(chunk);
 }
@@ -60,7 +60,7 @@ void clp_heap_unplug(clp_pool *pool, clp_chunk *chunk)
 static clp_node_id skip_huge_chunks(const clp_pool *pool, const clp_need *need,
                                     const clp_bins *bins, clp_node_id hole)
 {
-    for (; hole; hole = clp_tlsf_next_hole(&pool->nodes, bins, hole)) {
+    for (; hole; hole = clp_tlsf_next_hole(&pool->ledger.nodes, bins, hole)) {
         const clp_node *const node = clp_block(pool, hole);
         const clp_chunk *const chunk = clp_block_chunk(node);
         if (clp_hole_fits(node, need->size, need->align) &&
@@ -75,9 +75,9 @@ static clp_node_id hole_find(clp_pool *pool, const clp_need *need, const clp_bin
     if (!bins)
         return CLP_NO_NODE;
     if (need->heap->tier == CLP_WHOLE_TIER)
-        return clp_tlsf_find_exact(&pool->nodes, bins, need->size);
+        return clp_tlsf_find_exact(&pool->ledger.nodes, bins, need->size);
     for (;;) {
-        clp_node_id hole = clp_tlsf_find(&pool->nodes, bins, need->size, need->align);
+        clp_node_id hole = clp_tlsf_find(&pool->ledger.nodes, bins, need->size, need->align);
         if (need->desperate)
             return hole;
         if (need->heap->tier == CLP_TOP_TIER)
@@ -98,7 +98,7 @@ static clp_node_id hole_find_pending(clp_pool *pool, const clp_need *need, const
         const clp_node *const node = clp_block(pool, hole);
         if (node->size >= need->size && clp_handle_is_kept(node, need->handle_size))
             return hole;
-        hole = clp_tlsf_next_hole(&pool->nodes, bins, hole);
+        hole = clp_tlsf_next_hole(&pool->ledger.nodes, bins, hole);
     }
     return CLP_NO_NODE;
 }

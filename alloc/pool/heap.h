@@ -61,7 +61,7 @@ CLP_INLINE clp_node_id clp_hole_take(clp_pool *pool, clp_node_id hole, uint64_t 
         pool->pending -= size;
     else if (CLP_UNLIKELY(node->size == chunk->memory.size))
         clp_heap_remove_idle_chunk(chunk);
-    const clp_node_id id = clp_tlsf_take(&pool->nodes, hole, size, align);
+    const clp_node_id id = clp_tlsf_take(&pool->ledger.nodes, hole, size, align);
     clp_block(pool, id)->note = CLP_ROLE_FREED;
     return id;
 }

@@ -4,23 +4,22 @@
 #include "pool/guard.h"
 #include "pool/index.h"
 #include "pool/lane.h"
+#include "pool/shard.h"
 #include "pool/small.h"
 
 clp_stats clp_snapshot(clp_pool *pool)
 {
     clp_stats stats = {
-        .requested = pool->requested,
-        .padding = pool->padding,
         .pending = pool->pending,
         .reserved = pool->reserved,
         .peak_reserved = pool->peak_reserved,
-        .metadata = sizeof *pool + pool->metadata + clp_nodes_bytes(&pool->nodes),
-        .blocks = pool->blocks,
-        .allocations = pool->allocations,
+        .metadata = sizeof *pool + pool->metadata,
         .driver_allocations = pool->driver_allocations,
         .sub_buffers = pool->sub_buffers,
     };
+    clp_ledger_count(&pool->ledger, &stats);
     clp_caches_pause(pool);
+    clp_shards_count(pool, &stats);
     for (clp_link *link = pool->caches.next; link != &pool->caches; link = link->next)
         clp_small_count(clp_cache_at(link), &stats);
     for (const clp_heap *heap = pool->heaps; heap < pool->heaps + CLP_HEAPS; heap++) {
@@ -28,7 +27,7 @@ clp_stats clp_snapshot(clp_pool *pool)
         stats.idle += heap->idle_bytes;
         if (heap->idle)
             stats.largest_hole =
-                clp_max(stats.largest_hole, clp_tlsf_largest_hole(&pool->nodes, heap->idle));
+                clp_max(stats.largest_hole, clp_tlsf_largest_hole(&pool->ledger.nodes, heap->idle));
     }
     return stats;
 }
@@ -80,7 +79,7 @@ static void census_slab(const clp_pool *pool, pool_census *census, const clp_nod
         if (clp_slot_in_use(clp_slots(slab), slot)) {
             size = clp_slot_requested(slab, slot);
         } else if (slab->tracked && slab->tracked[slot / 64] & clp_slot_bit(slot)) {
-            const clp_node_id id = clp_index_find(pool, &place, CLP_ROLE_LIVE);
+            const clp_node_id id = clp_index_find(&pool->ledger, &place, CLP_ROLE_LIVE);
             size = id ? clp_block_requested(clp_block(pool, id)) : 0;
         }
         if (size)
@@ -111,9 +110,10 @@ cl_int clp_pool_walk(clp_pool *pool, clp_pool_visitor *visit, void *user)
     if (!pool || !visit)
         return clp_fail(CL_INVALID_VALUE, "the pool or the visitor is NULL");
     clp_lock(pool);
+    const bool recalled = clp_shards_recall(pool, true) == CL_SUCCESS;
     const clp_stats stats = clp_snapshot(pool);
     pool_census census = {.capacity = stats.chunks + stats.blocks};
-    census.entries = calloc((size_t)census.capacity + 1, sizeof *census.entries);
+    census.entries = recalled ? calloc((size_t)census.capacity + 1, sizeof *census.entries) : NULL;
     if (census.entries)
         census_take(pool, &census);
     clp_unlock(pool);
@@ -143,7 +143,7 @@ static cl_int check_blocks(clp_pool *pool, const clp_chunk *chunk)
                 status = broken("a hole is not where its ticket says");
         } else if (clp_block_role(block) != CLP_ROLE_FREED) {
             const clp_place place = clp_block_place(block);
-            if (clp_index_find(pool, &place, clp_block_role(block)) != id)
+            if (clp_index_find(&pool->ledger, &place, clp_block_role(block)) != id)
                 status = broken("a block is missing from the index");
             else if (pool->settings.debug)
                 status = clp_guard_check(pool, block, false);
@@ -159,17 +159,17 @@ static cl_int check_structure(clp_pool *pool)
     for (clp_link *link = pool->chunks.next; link != &pool->chunks && !status; link = link->next) {
         const clp_chunk *const chunk = CLP_OWNER(link, clp_chunk, in_pool);
         reserved += chunk->memory.size;
-        status = clp_tlsf_check_region(&pool->nodes, chunk->first, chunk->memory.address,
+        status = clp_tlsf_check_region(&pool->ledger.nodes, chunk->first, chunk->memory.address,
                                        chunk->memory.size, &chained);
         if (status == CL_SUCCESS)
             status = check_blocks(pool, chunk);
     }
     for (size_t i = 0; i < CLP_HEAPS && !status; i++) {
         if (pool->heaps[i].idle)
-            status = clp_tlsf_check_bins(&pool->nodes, pool->heaps[i].idle, &filed);
+            status = clp_tlsf_check_bins(&pool->ledger.nodes, pool->heaps[i].idle, &filed);
         for (const clp_lane *lane = pool->lanes; lane && !status; lane = lane->next)
             if (lane->bins[i])
-                status = clp_tlsf_check_bins(&pool->nodes, lane->bins[i], &filed);
+                status = clp_tlsf_check_bins(&pool->ledger.nodes, lane->bins[i], &filed);
     }
     if (status == CL_SUCCESS && (chained != filed || reserved != pool->reserved))
         return broken("the chunks and the bins disagree");
@@ -182,8 +182,10 @@ static cl_int check_locked(clp_pool *pool)
         clp_collect(pool, false); /* which looks at the guards of finished frees */
     if (*pool->late_damage)
         return clp_fail(CL_INVALID_OPERATION, "after a free, %s", pool->late_damage);
+    cl_int status = clp_shards_recall(pool, true);
     const clp_stats stats = clp_snapshot(pool);
-    const cl_int status = check_structure(pool);
+    if (status == CL_SUCCESS)
+        status = check_structure(pool);
     if (status != CL_SUCCESS)
         return status;
     pool_census census = {0};

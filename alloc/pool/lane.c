@@ -152,10 +152,10 @@ static void retire_slots(clp_pool *pool, const clp_lane *lane, clp_node_id *link
 
 static void retire_holes(clp_pool *pool, const clp_lane *lane, const clp_bins *bins)
 {
-    clp_node_id next = clp_tlsf_next_hole(&pool->nodes, bins, CLP_NO_NODE);
+    clp_node_id next = clp_tlsf_next_hole(&pool->ledger.nodes, bins, CLP_NO_NODE);
     while (next) {
         const clp_node_id hole = next;
-        next = clp_tlsf_next_hole(&pool->nodes, bins, hole);
+        next = clp_tlsf_next_hole(&pool->ledger.nodes, bins, hole);
         if (clp_block(pool, hole)->stamp <= lane->honoured)
             clp_heap_retire(pool, hole);
     }

@@ -3,19 +3,26 @@
 #include "pool/heap.h"
 #include "pool/index.h"
 #include "pool/lane.h"
+#include "pool/shard.h"
 
 #include <stdio.h>
 
 static const clp_pool_config defaults;
 
-/* Each size class of each thread may leave a slab mostly empty. Under a limit, they may cost an
- * eighth of it, and the classes that come after are served as plain blocks. */
+/* Each size class of each thread may leave a slab mostly empty, and each shard a span. Under a
+ * limit, either may cost an eighth of it. Those that come after are served as plain blocks of the
+ * pool. */
+static uint64_t cache_budget(const clp_settings *settings)
+{
+    const uint64_t single = clp_single_chunk_size(settings, CLP_KIND_SLICE);
+    return (single ? single : settings->limit) / 8;
+}
+
 static uint64_t affordable_classes(const clp_settings *settings)
 {
     if (settings->debug || (settings->chunk_size && settings->chunk_size < 8 * CLP_SLAB_BYTES))
         return 0;
-    const uint64_t single = clp_single_chunk_size(settings, CLP_KIND_SLICE);
-    return (single ? single : settings->limit) / 8 / CLP_SLAB_BYTES;
+    return cache_budget(settings) / CLP_SLAB_BYTES;
 }
 
 /* A pool that lacks only its backend. Even after a failure, `*result` is the caller's to destroy.
@@ -40,7 +47,8 @@ static cl_int pool_new(const clp_pool_config *config, const clp_device_info *dev
         return status;
     clp_tiers_init(&pool->settings);
     pool->classes_left = affordable_classes(&pool->settings);
-    return clp_index_reset(pool) ? CL_SUCCESS : clp_fail_host_memory("a pool");
+    pool->shards_left = cache_budget(&pool->settings) / CLP_SPAN_BYTES;
+    return clp_ledger_reset(&pool->ledger) ? CL_SUCCESS : clp_fail_host_memory("a pool");
 }
 
 static clp_pool *pool_finish(clp_pool *pool, cl_int status, const char *trace, cl_int *err)
@@ -126,8 +134,8 @@ size_t clp_pool_trim(clp_pool *pool, size_t keep_bytes)
     for (uint32_t round = 0;; round++) {
         fenced |= clp_collect(pool, false);
         clp_caches_drain(pool, true);
+        clp_shards_recall(pool, true);
         clp_chunks_trim(pool, keep_bytes);
-
         if (!fenced || !clp_more_will_come(pool) || pool->reserved <= keep_bytes ||
             round == CLP_MARKER_NAPS)
             break;
@@ -135,10 +143,8 @@ size_t clp_pool_trim(clp_pool *pool, size_t keep_bytes)
         clp_nap(round);
         clp_driver_end(pool);
     }
-    if (clp_list_is_empty(&pool->chunks)) {
-        clp_nodes_destroy(&pool->nodes);
-        clp_index_reset(pool);
-    }
+    if (clp_list_is_empty(&pool->chunks))
+        clp_ledger_reset(&pool->ledger);
     const uint64_t released = before - pool->reserved;
     clp_unlock_both(pool);
     return (size_t)released;
@@ -169,8 +175,8 @@ void clp_pool_destroy(clp_pool *pool)
         clp_recorder_close(pool->recorder, pool);
     if (pool->backend)
         pool->backend->destroy(pool->backend);
-    clp_index_destroy(pool);
-    clp_nodes_destroy(&pool->nodes);
+    clp_shards_destroy(pool);
+    clp_ledger_destroy(&pool->ledger);
     pthread_mutex_destroy(&pool->growth);
     free(pool->settings.devices);
     free(pool);

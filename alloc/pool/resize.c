@@ -1,12 +1,12 @@
 /* Looking at a live block, and changing its size where it lies. */
-#include "pool/index.h"
 #include "pool/lane.h"
+#include "pool/locate.h"
 #include "pool/small.h"
 
 /* Bytes that are cut off keep the block's ticket. A block grows only over idle holes. */
 static bool move_end(clp_pool *pool, clp_node_id id, uint64_t footprint)
 {
-    if (!clp_nodes_reserve(&pool->nodes))
+    if (!clp_nodes_reserve(&pool->ledger.nodes))
         return false;
     clp_node *const block = clp_block(pool, id);
     clp_heap *const heap = clp_block_chunk(block)->heap;
@@ -16,7 +16,7 @@ static bool move_end(clp_pool *pool, clp_node_id id, uint64_t footprint)
         return false;
     if (bins == heap->idle)
         block->stamp = 0;
-    if (!clp_tlsf_resize(&pool->nodes, id, footprint, bins))
+    if (!clp_tlsf_resize(&pool->ledger.nodes, id, footprint, bins))
         return false;
     heap->used += footprint - old;
     pool->pending += bins == heap->idle ? 0 : old - footprint;
@@ -44,9 +44,10 @@ static bool resize_locked(clp_pool *pool, const clp_place *place, uint64_t size)
         return false;
 
     clp_node *const block = clp_block(pool, found.id);
+    block->note &= ~(uint32_t)CLP_NOTE_CRUMB;
     clp_block_set_live(block, size, align);
-    clp_count_block(pool, -1, clp_block_requested(&old), old.size);
-    clp_count_block(pool, 1, size, block->size);
+    clp_count_block(&pool->ledger, -1, clp_block_requested(&old), clp_block_footprint(&old));
+    clp_count_block(&pool->ledger, 1, size, block->size);
     if (pool->recorder) {
         clp_recorder_free(pool->recorder, place->home, place->address);
         clp_recorder_alloc(pool->recorder, pool, place->home, place->address, size, align);
@@ -78,12 +79,11 @@ cl_int clp_svm_inspect(clp_pool *pool, const void *pointer, size_t *size, size_t
     const clp_place place = {CLP_KIND_SVM, NULL, (uintptr_t)pointer};
     clp_found found;
     clp_lock(pool);
-    if (!clp_locate(pool, &place, &found)) {
-        status = clp_fail_not_live(pool, &place);
-    } else if (found.slab) {
+    status = clp_require_live(pool, &place, &found);
+    if (status == CL_SUCCESS && found.slab) {
         *size = (size_t)clp_slot_requested(found.slab, found.slot);
         *align = (size_t)clp_slot_alignment(found.slab);
-    } else {
+    } else if (status == CL_SUCCESS) {
         *size = (size_t)clp_block_requested(clp_block(pool, found.id));
         *align = (size_t)clp_block_alignment(clp_block(pool, found.id));
     }

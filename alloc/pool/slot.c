@@ -20,7 +20,7 @@ static void notify_owner(clp_pool_slab *slab)
 
 void clp_slot_free_locked(clp_pool *pool, clp_pool_slab *slab, uint32_t slot)
 {
-    clp_count_block(pool, -1, clp_slot_requested(slab, slot), clp_slots(slab)->stride);
+    clp_count_block(&pool->ledger, -1, clp_slot_requested(slab, slot), clp_slots(slab)->stride);
     send_away(slab, slot);
     notify_owner(slab);
     clp_cache_open(pool, false); /* in case it came here only because its cache was paused */
@@ -30,20 +30,21 @@ clp_node_id clp_slot_track(clp_pool *pool, clp_pool_slab *slab, uint32_t slot)
 {
     if (!slab->tracked)
         slab->tracked = clp_meta_alloc(pool, clp_tracked_bytes(slab));
-    if (!slab->tracked || !clp_nodes_reserve(&pool->nodes))
+    if (!slab->tracked || !clp_nodes_reserve(&pool->ledger.nodes))
         return CLP_NO_NODE;
     slab->tracked[slot / 64] |= clp_slot_bit(slot);
     send_away(slab, slot);
 
     const uint64_t stride = clp_slots(slab)->stride;
-    const clp_node_id id = clp_tlsf_add_region(&pool->nodes, clp_slab_address(slab) + slot * stride,
-                                               stride, clp_block(pool, slab->block)->region);
+    const clp_node_id id =
+        clp_tlsf_add_region(&pool->ledger.nodes, clp_slab_address(slab) + slot * stride, stride,
+                            clp_block(pool, slab->block)->region);
     clp_node *const block = clp_block(pool, id);
     block->item = slab;
     block->note = CLP_NOTE_SLOT;
     clp_block_set_live(block, clp_slot_requested(slab, slot), clp_slot_alignment(slab));
     const clp_place place = clp_block_place(block);
-    clp_index_insert(pool, id, &place);
+    clp_index_insert(&pool->ledger, id, &place);
     return id;
 }
 
@@ -54,5 +55,5 @@ void clp_slot_untrack(clp_pool *pool, clp_node_id id)
     const uint32_t slot = (uint32_t)((block->offset - clp_slab_address(slab)) / block->size);
     slab->tracked[slot / 64] &= ~clp_slot_bit(slot);
     notify_owner(slab);
-    clp_tlsf_remove_region(&pool->nodes, id);
+    clp_tlsf_remove_region(&pool->ledger.nodes, id);
 }

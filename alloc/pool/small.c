@@ -30,7 +30,7 @@ static size_t slab_bytes(const clp_class *size_class)
 
 static cl_int slab_create(clp_pool *pool, clp_class *size_class, const clp_need *need)
 {
-    if (!clp_nodes_reserve(&pool->nodes))
+    if (!clp_nodes_reserve(&pool->ledger.nodes))
         return clp_fail_bookkeeping();
     const clp_node_id id = clp_heap_take(pool, need, NULL);
     if (!id)
@@ -44,7 +44,7 @@ static cl_int slab_create(clp_pool *pool, clp_class *size_class, const clp_need 
     clp_block_set_role(block, CLP_ROLE_SLAB);
     block->item = slab;
     const clp_place place = clp_block_place(block);
-    clp_index_insert(pool, id, &place);
+    clp_index_insert(&pool->ledger, id, &place);
     slab->home = place.home;
     atomic_init(&slab->tag, clp_slab_tag(size_class->kind, block->offset));
     slab->block = id;
@@ -62,7 +62,7 @@ static void slab_free(clp_pool *pool, clp_pool_slab *slab)
 static void slab_release(clp_pool *pool, clp_pool_slab *slab)
 {
     slab_leave(slab);
-    clp_index_remove(pool, slab->block);
+    clp_index_remove(&pool->ledger, slab->block);
     clp_heap_give(pool, slab->block, clp_block_chunk(clp_block(pool, slab->block))->heap->idle);
     slab_free(pool, slab);
 }
@@ -236,10 +236,10 @@ void clp_small_destroy(clp_pool *pool, clp_cache *cache)
 {
     clp_stats share = {0};
     clp_small_count(cache, &share);
-    pool->requested += share.requested;
-    pool->padding += share.padding;
-    pool->blocks += share.blocks;
-    pool->allocations += share.allocations;
+    pool->ledger.requested += share.requested;
+    pool->ledger.padding += share.padding;
+    pool->ledger.blocks += share.blocks;
+    pool->ledger.allocations += share.allocations;
 
     clp_table_destroy(pool, &cache->table, slab_free);
     while (cache->class_list) {

@@ -124,7 +124,7 @@ CLP_INLINE bool clp_small_may_own(clp_pool *pool, const void *home, uint64_t add
 {
     clp_cache *const cache = clp_cache_enter(pool);
     if (!cache)
-        return !pool || atomic_load_explicit(&pool->has_caches, memory_order_relaxed);
+        return atomic_load_explicit(&pool->has_caches, memory_order_relaxed);
     const bool may = *clp_table_bucket(&cache->table, home, address);
     clp_cache_leave(cache);
     return may;

@@ -1,9 +1,9 @@
 /* The pool's state, shared by the files of this folder. docs/architecture.md has the overview.
  *
- * Locking. `lock` guards everything here, and is held briefly. `growth` is taken before it by
- * whoever adds or releases a chunk, or looks at fences. Its holder drops `lock` around driver calls
- * that may take long or run callbacks, so a free, which takes only `lock`, never waits for those.
- * Unless a function says otherwise, its caller holds `lock`. */
+ * Locking. The ledger's `lock` guards everything here, and is held briefly. `growth` is taken
+ * before it by whoever adds or releases a chunk, or looks at fences. Its holder drops `lock` around
+ * driver calls that may take long or run callbacks, so a free, which takes only `lock`, never waits
+ * for those. Unless a function says otherwise, its caller holds `lock`. */
 #ifndef CLP_POOL_STATE_H
 #define CLP_POOL_STATE_H
 
@@ -19,7 +19,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { CLP_KINDS = 3, CLP_DEFAULT_ALIGNMENT = 128, CLP_REPORT_BYTES = 200 };
+enum { CLP_KINDS = 3, CLP_DEFAULT_ALIGNMENT = 128, CLP_SHARDS = 32, CLP_REPORT_BYTES = 200 };
 
 /* Not an error, and never seen by a user: nothing that the pool holds will do. It has no message.
  */
@@ -65,6 +65,7 @@ typedef struct clp_settings {
     size_t device_count;
     uint64_t limit;
     uint64_t chunk_size;
+    uint64_t max_crumb; /* see clp_cut_size; 0 where memory is bounded, and every byte may count */
     uint64_t tier_top[CLP_KINDS][CLP_TIERS - 1]; /* the largest block of each tier but the last */
     uint64_t alignment[CLP_KINDS];               /* of a chunk's first byte */
     uint64_t max_allocation[CLP_KINDS];          /* 0 for SVM where there is none */
@@ -76,7 +77,9 @@ typedef struct clp_settings {
     bool passive;                                 /* see clp_pool_create_passive */
 } clp_settings;
 
-struct clp_pool {
+/* Blocks and holes, and the live ones among them, by place (index.h) and in sum. The pool has one
+ * ledger, and each shard another. */
+typedef struct clp_ledger {
     clp_brief_lock lock;
     clp_nodes nodes;
     struct {
@@ -85,8 +88,12 @@ struct clp_pool {
         uint32_t count;
     } index;
 
-    /* Thread caches keep their own share of the first four, so these alone may wrap below zero. */
+    /* Thread caches keep their own share of the pool's, so these alone may wrap below zero. */
     uint64_t requested, padding, blocks, allocations;
+} clp_ledger;
+
+struct clp_pool {
+    clp_ledger ledger;
     uint64_t pending, reserved, peak_reserved, metadata, driver_allocations, sub_buffers;
 
     clp_heap heaps[CLP_HEAPS];
@@ -104,13 +111,17 @@ struct clp_pool {
     struct clp_waiter *waiters;
 
     clp_link caches;
-    atomic_bool has_caches; /* has ever had one; read with no lock */
-    uint64_t classes_left;  /* how many more size classes may hold slabs */
+    uint64_t classes_left; /* how many more size classes may hold slabs */
+    uint64_t shards_left;
+    uint32_t contention; /* see shard.h */
 
     pthread_mutex_t growth;
     cl_map_flags map_flags;             /* 0 unless the SVM is mapped; under `growth` */
     char late_damage[CLP_REPORT_BYTES]; /* the first guard found damaged after its free */
 
+    /* Read with no lock, and so kept away from what is often written. */
+    atomic_bool has_caches; /* has ever had one */
+    _Atomic(struct clp_shard *) shards[1 + CLP_SHARDS];
     clp_backend *backend;
     clp_recorder *recorder;
     clp_settings settings;
@@ -118,12 +129,12 @@ struct clp_pool {
 
 static inline void clp_lock(clp_pool *pool)
 {
-    clp_brief_acquire(&pool->lock);
+    clp_brief_acquire(&pool->ledger.lock);
 }
 
 static inline void clp_unlock(clp_pool *pool)
 {
-    clp_brief_release(&pool->lock);
+    clp_brief_release(&pool->ledger.lock);
 }
 
 static inline void clp_lock_both(clp_pool *pool)

@@ -1,6 +1,6 @@
 /* Whether a buffer or a pointer suits a device and a type. Some drivers do not say until a kernel
  * has faulted. */
-#include "pool/index.h"
+#include "pool/locate.h"
 
 #include <inttypes.h>
 

@@ -84,7 +84,6 @@ clp_node_id clp_tlsf_find_lowest(const clp_nodes *nodes, const clp_bins *bins, u
         if (clp_hole_fits(hole, size, align) &&
             (!best || hole->offset < clp_node_of(nodes, best)->offset))
             best = id;
-
         id = clp_tlsf_next_hole(nodes, bins, id);
     }
     return best ? best : find_roomy(bins, size, align);
@@ -118,13 +117,22 @@ clp_node_id clp_tlsf_add_region(clp_nodes *nodes, uint64_t offset, uint64_t size
     return id;
 }
 
-void clp_tlsf_remove_region(clp_nodes *nodes, clp_node_id id)
+void clp_tlsf_remove_region(clp_nodes *nodes, clp_node_id first)
 {
-    clp_node *const node = clp_node_of(nodes, id);
-    assert(!node->left && !node->right);
-    if (node->bins)
-        clp_hole_unfile(nodes->store, node, node->bins);
-    clp_node_recycle(nodes, nodes->store, id);
+    assert(!clp_node_of(nodes, first)->left);
+    for (clp_node_id id = first; id; id = clp_node_of(nodes, id)->right) {
+        clp_node *const node = clp_node_of(nodes, id);
+        if (node->bins)
+            clp_hole_unfile(nodes->store, node, node->bins);
+        clp_node_recycle(nodes, nodes->store, id);
+    }
+}
+
+clp_node_id clp_tlsf_split(clp_nodes *nodes, clp_node_id id, uint64_t size)
+{
+    const clp_node_id rest = clp_node_split(nodes, nodes->store, id, size);
+    clp_node_of(nodes, rest)->bins = NULL;
+    return rest;
 }
 
 bool clp_tlsf_resize(clp_nodes *nodes, clp_node_id id, uint64_t size, clp_bins *bins)
@@ -138,6 +146,6 @@ bool clp_tlsf_resize(clp_nodes *nodes, clp_node_id id, uint64_t size, clp_bins *
         clp_node_absorb(nodes, nodes->store, id, node->right);
     }
     if (size < node->size)
-        clp_tlsf_release(nodes, clp_node_split(nodes, nodes->store, id, size), bins);
+        clp_tlsf_release(nodes, clp_tlsf_split(nodes, id, size), bins);
     return true;
 }

@@ -87,8 +87,11 @@ static inline bool clp_nodes_reserve(clp_nodes *nodes)
 /* A taken node that is a whole region; needs a spare. Releasing it makes the region available. */
 clp_node_id clp_tlsf_add_region(clp_nodes *nodes, uint64_t offset, uint64_t size, void *region);
 
-/* Forgets a region that is one node, taken or not. */
-void clp_tlsf_remove_region(clp_nodes *nodes, clp_node_id id);
+/* Forgets a region, with all its nodes, taken or not. */
+void clp_tlsf_remove_region(clp_nodes *nodes, clp_node_id first);
+
+/* Cuts a taken node in two after `size` bytes, and returns the second; needs a spare. */
+clp_node_id clp_tlsf_split(clp_nodes *nodes, clp_node_id id, uint64_t size);
 
 /* The lowest hole that fits, among a bounded number of the smallest that may. */
 clp_node_id clp_tlsf_find_lowest(const clp_nodes *nodes, const clp_bins *bins, uint64_t size,

@@ -141,7 +141,6 @@ CLP_INLINE bool clp_hole_fits(const clp_node *hole, uint64_t size, uint64_t alig
 CLP_INLINE clp_node_id clp_tlsf_find(const clp_nodes *nodes, const clp_bins *bins, uint64_t size,
                                      uint64_t align)
 {
-
     const uint32_t bin = clp_bin_of(size);
     const clp_node_id close = bins->heads[bin], larger = bins->heads[clp_bin_above(bins, bin)];
     const clp_node_id id =

@@ -1,6 +1,7 @@
 /* Every call of pool.h and malloc.h, under every fault. */
 #include "inject.h"
 #include "pool/fixture.h"
+#include "support/contend.h"
 #include "support/process.h"
 
 #include <clpool/malloc.h>
@@ -42,6 +43,19 @@ static void use_kind(clp_kind kind, cl_event pending)
     drop(hold(kind, cl_env.queue, 12), other_queue, NULL);
     drop(hold(kind, NULL, 300 * KIB), cl_env.queue, NULL);
     drop(hold(kind, NULL, 1000), NULL, pending);
+}
+
+/* Enough blocks that recalling their span needs more nodes. */
+static void use_shard(void)
+{
+    clp_slice slices[40] = {0};
+    TRY((act_contended(pool), CL_SUCCESS));
+    for (size_t i = 0; i < CLP_COUNT(slices); i++)
+        TRY(clp_slice_alloc(pool, NULL, 300, 4, &slices[i]));
+    drop(hold(CLP_KIND_SLICE, NULL, 400), cl_env.queue, NULL);
+    for (size_t i = 0; i < CLP_COUNT(slices); i++)
+        if (!TRY(clp_slice_free(pool, NULL, slices[i])))
+            OK(clp_slice_free(pool, NULL, slices[i]));
 }
 
 static bool count_entry(void *count, const clp_walk_entry *entry)
@@ -121,6 +135,7 @@ static void workload(void)
     clReleaseEvent(pending);
     clReleaseCommandQueue(held);
 
+    use_shard();
     use_buffer_extras();
     clp_arena *const arenas[] = {use_arena(CLP_KIND_SLICE), use_arena(CLP_KIND_SVM)};
     void *from_malloc = NULL;

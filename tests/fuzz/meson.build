@@ -8,9 +8,11 @@ if is_variable('trace_reader_sources')
                              'dependencies': trace_reader_deps}}
 endif
 
+tests_include_dep = declare_dependency(include_directories: '..')
+
 # scripts/fuzz.sh makes a build with libFuzzer. Any other replays the inputs in data/.
 foreach name, target : fuzz_targets
-  dependencies = [clpool_private_dep, target.get('dependencies', [])]
+  dependencies = [clpool_private_dep, tests_include_dep, target.get('dependencies', [])]
   if '-fsanitize=fuzzer-no-link' in get_option('c_args')
     executable('fuzz-' + name, target['sources'],
       c_args: target.get('c_args', []),

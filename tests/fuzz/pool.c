@@ -4,6 +4,7 @@
 
 #include "pool/guard.h"
 #include "pool/private.h"
+#include "support/contend.h"
 
 #include <pthread.h>
 
@@ -27,6 +28,7 @@ typedef struct trial {
     marked_arena arenas[CLP_KIND_SVM + 1];
     uint64_t arena_allocations;
     block last_freed;
+    bool contended;
 } trial;
 
 static uint64_t take_size(choices *in)
@@ -50,7 +52,6 @@ static void open_pool(trial *s)
     s->config.single_chunk = take_rarely(in, 6);
     s->config.never_wait = take_rarely(in, 2);
     s->config.debug = take_rarely(in, 8);
-    s->config.whole_buffers = take_rarely(in, 8);
 
     model *const expected = &s->expected;
     expected->capacity = s->config.limit ? clp_min(s->memory, s->config.limit) : s->memory;
@@ -324,6 +325,8 @@ static void *do_some(void *user)
         do_view,     do_trim,     do_arena,    do_compare,
     };
     trial *const s = user;
+    if (s->contended)
+        act_contended(s->pool);
     for (size_t i = 0; i < 8 && s->in.next < s->in.end; i++)
         TAKE_FROM(&s->in, calls)(s);
     return NULL;
@@ -355,7 +358,8 @@ static void empty_pool(trial *s)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    trial s = {.in = {data, data + size}};
+    trial s = {.in = {data, data + size}, .contended = size % 3 == 0};
+    s.config.whole_buffers = size % 7 == 0;
     open_pool(&s);
     if (!s.pool)
         return 0;

@@ -292,3 +292,57 @@ Test(simulated, random_blocks_are_aligned_disjoint_and_counted)
                 cr_assert_fail("step %d: two blocks overlap", step);
     }
 }
+
+Test(simulated, a_rest_too_small_for_any_block_costs_no_node_and_is_not_padding)
+{
+    use_simulated((clp_simulated_device){0}, (clp_pool_config){0});
+    enum { PAIRS = 1000 };
+    static block gaps[PAIRS];
+    for (size_t i = 0; i < PAIRS; i++) {
+        gaps[i] = take(CLP_KIND_SVM, NULL, 1100);
+        take(CLP_KIND_SVM, NULL, 1100);
+    }
+    const uint64_t metadata = stats().metadata;
+    for (size_t i = 0; i < PAIRS; i++) {
+        give(NULL, gaps[i]);
+        gaps[i] = take(CLP_KIND_SVM, NULL, 1001);
+    }
+    cr_assert_eq(stats().metadata, metadata);
+    cr_assert_eq(stats().padding, 3 * PAIRS);
+    for (size_t i = 0; i < PAIRS; i += 2)
+        cr_assert(clp_svm_resize(pool, (void *)gaps[i].at.offset, 998));
+    cr_assert_eq(stats().padding, 3 * PAIRS / 2 + 2 * PAIRS / 2);
+    for (size_t i = 0; i < PAIRS; i++)
+        give(NULL, gaps[i]);
+    cr_assert_eq(stats().padding, 0);
+}
+
+Test(simulated, bounded_memory_can_be_used_to_its_last_bytes)
+{
+    const clp_pool_config configs[] = {{.single_chunk = true, .chunk_size = 4000},
+                                       {.limit = 4000, .chunk_size = 4000}};
+    for (size_t i = 0; i < CLP_COUNT(configs); i++) {
+        use_simulated((clp_simulated_device){0}, configs[i]);
+        take(CLP_KIND_SLICE, NULL, 1000);
+        take(CLP_KIND_SLICE, NULL, 2900);
+        take(CLP_KIND_SLICE, NULL, 100);
+    }
+}
+
+/* A thread's shortcuts to its slabs repeat every 4 MiB. */
+Test(simulated, small_objects_whose_slabs_share_a_shortcut_are_told_apart)
+{
+    use_simulated((clp_simulated_device){0}, (clp_pool_config){0});
+    enum { OBJECTS = 100000 };
+    static char *objects[OBJECTS];
+    objects[0] = clp_svm_alloc(pool, NULL, 200, 4, NULL);
+    FAILS(clp_svm_free(pool, NULL, objects[0] + 4 * MIB), CL_INVALID_VALUE, "not from this pool");
+    FAILS(clp_svm_free(pool, NULL, (void *)200), CL_INVALID_VALUE, "not from this pool");
+    for (size_t i = 1; i < OBJECTS; i++)
+        objects[i] = clp_svm_alloc(pool, NULL, i % 2 ? 120 : 200, 4, NULL);
+    for (size_t i = 0; i < OBJECTS; i++)
+        OK(clp_svm_free(pool, NULL, objects[i]));
+    assert_drains();
+    for (size_t i = 0; i < OBJECTS; i += 50)
+        FAILS(clp_svm_free(pool, NULL, objects[i]), CL_INVALID_VALUE, "not from this pool");
+}

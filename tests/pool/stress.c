@@ -4,6 +4,7 @@
 #include "fixture.h"
 
 #include "base/random.h"
+#include "support/contend.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -91,6 +92,8 @@ static void *work(void *argument)
         pthread_mutex_lock(&slot->lock);
         (slot->live.at.size ? verify_and_free : allocate)(self, slot);
         pthread_mutex_unlock(&slot->lock);
+        if (step % 20 == 0)
+            act_contended(pool);
         if (step % 100 == 0)
             clp_pool_trim(pool, step % 300 ? SIZE_MAX : 0);
         if (step % 250 == 0)

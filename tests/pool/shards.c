@@ -1,0 +1,235 @@
+/* Shards. They must change how long a call takes, and nothing that a program can see. */
+#include "fixture.h"
+
+#include "base/mix.h"
+#include "support/contend.h"
+
+#include <clpool/malloc.h>
+
+#include <pthread.h>
+#include <unistd.h>
+
+static void shards_open(void)
+{
+    use_simulated((clp_simulated_device){0}, (clp_pool_config){0});
+}
+
+TestSuite(shards, .init = shards_open, .fini = pool_close, .timeout = 300);
+
+#define FOR_SLICES_AND_SVM(kind) \
+    for (clp_kind kind = CLP_KIND_SLICE; (kind) <= CLP_KIND_SVM; (kind)++)
+
+enum { COUNT = 2000 };
+
+static block blocks[COUNT];
+
+static uint64_t blocks_in_own_shard(void)
+{
+    return clp_own_shard(pool) ? clp_own_shard(pool)->ledger.blocks : 0;
+}
+
+/* Returns the bytes requested. */
+static uint64_t take_all(clp_kind kind)
+{
+    uint64_t requested = 0;
+    act_contended(pool);
+    for (size_t i = 0; i < COUNT; i++) {
+        blocks[i] = take(kind, NULL, 1001 + i);
+        requested += 1001 + i;
+    }
+    cr_assert_gt(blocks_in_own_shard(), COUNT / 2);
+    return requested;
+}
+
+static void *give_all(void *unused)
+{
+    for (size_t i = 0; i < COUNT; i++)
+        give(NULL, blocks[i]);
+    return unused;
+}
+
+static void run_on_thread(void *(*body)(void *))
+{
+    pthread_t thread;
+    cr_assert_eq(pthread_create(&thread, NULL, body, NULL), 0);
+    pthread_join(thread, NULL);
+}
+
+static void *take_one(void *in_shard)
+{
+    const block one = take(CLP_KIND_SVM, NULL, 1000);
+    *(bool *)in_shard = blocks_in_own_shard();
+    give(NULL, one);
+    return NULL;
+}
+
+Test(shards, threads_get_them_only_after_they_have_often_had_to_wait)
+{
+    bool in_shard = false;
+    size_t waits = 0;
+    for (size_t i = 0; i < 100; i++)
+        take_one(&in_shard);
+    for (; !in_shard && waits < 10000; waits++) {
+        pthread_t thread;
+        clp_lock(pool);
+        cr_assert_eq(pthread_create(&thread, NULL, take_one, &in_shard), 0);
+        usleep(1000);
+        clp_unlock(pool);
+        pthread_join(thread, NULL);
+    }
+    cr_assert(in_shard && waits >= CLP_CONTENDED);
+}
+
+static bool add_size(void *sum, const clp_walk_entry *entry)
+{
+    *(uint64_t *)sum += entry->is_chunk ? 0 : entry->size;
+    return true;
+}
+
+Test(shards, the_counters_and_the_walk_see_their_blocks)
+{
+    FOR_SLICES_AND_SVM(kind)
+    {
+        shards_open();
+        const uint64_t requested = take_all(kind);
+        uint64_t walked = 0;
+        for (int walks = 0; walks < 2; walks++) {
+            const clp_stats now = stats();
+            cr_assert(now.blocks == COUNT && now.allocations == COUNT);
+            cr_assert(now.requested == requested && now.padding == COUNT / 4 * (3 + 2 + 1));
+            OK(clp_pool_walk(pool, add_size, &walked));
+        }
+        cr_assert_eq(walked, 2 * requested);
+        give_all(NULL);
+        assert_drains();
+    }
+}
+
+Test(shards, another_thread_may_free_their_blocks_and_that_ends_leasing)
+{
+    FOR_SLICES_AND_SVM(kind)
+    {
+        take_all(kind);
+        run_on_thread(give_all);
+        cr_assert(stats().blocks == 0 && stats().padding == 0);
+        cr_assert_lt(pool->contention, CLP_CONTENDED);
+        assert_drains();
+    }
+}
+
+Test(shards, mistakes_are_named_and_change_nothing)
+{
+    take_all(CLP_KIND_SVM);
+    char *const live = (char *)blocks[COUNT - 1].at.offset;
+    FAILS(clp_svm_free(pool, NULL, live + 4), CL_INVALID_VALUE, "4 bytes past the start");
+    give_all(NULL);
+    take_all(CLP_KIND_SVM);
+    give(NULL, blocks[COUNT - 1]);
+    FAILS(try_free(NULL, blocks[COUNT - 1]), CL_INVALID_VALUE, "double free");
+    cr_assert_eq(stats().blocks, COUNT - 1);
+}
+
+Test(shards, their_blocks_can_be_measured)
+{
+    take_all(CLP_KIND_SVM);
+    cr_assert_eq(clp_usable_size(pool, (void *)blocks[COUNT - 1].at.offset), 1000 + COUNT);
+}
+
+Test(shards, they_give_back_most_of_what_they_no_longer_use)
+{
+    act_contended(pool);
+    for (size_t i = 0; i < COUNT; i++)
+        blocks[i] = take(CLP_KIND_SVM, NULL, 50 * KIB);
+    cr_assert_gt(clp_own_shard(pool)->leased, 50 * MIB);
+    give_all(NULL);
+    cr_assert_leq(clp_own_shard(pool)->leased, CLP_SPAN_BYTES);
+    cr_assert_gt(stats().idle, stats().reserved * 3 / 4);
+}
+
+Test(shards, what_they_hold_is_given_back_rather_than_fail)
+{
+    use_simulated((clp_simulated_device){0}, (clp_pool_config){.limit = 16 * MIB});
+    take_all(CLP_KIND_SVM);
+    give_all(NULL);
+    cr_assert_gt(clp_own_shard(pool)->leased, 0);
+    take(CLP_KIND_BUFFER, NULL, 16 * MIB);
+}
+
+Test(shards, a_small_limit_allows_none)
+{
+    use_simulated((clp_simulated_device){0}, (clp_pool_config){.limit = 8 * MIB});
+    act_contended(pool);
+    cr_assert_null(clp_own_shard(pool));
+}
+
+static void *take_all_and_keep_few(void *unused)
+{
+    take_all(CLP_KIND_SVM);
+    for (size_t i = 0; i < COUNT; i++)
+        if (i % 100)
+            give(NULL, blocks[i]);
+    return unused;
+}
+
+Test(shards, the_holes_that_an_exited_thread_left_serve_the_others)
+{
+    run_on_thread(take_all_and_keep_few);
+    const uint64_t before = stats().reserved;
+    for (size_t i = 0; i < COUNT; i++)
+        take(CLP_KIND_SVM, NULL, 1001 + i);
+    cr_assert_lt(stats().reserved, before * 3 / 2);
+}
+
+/* ---- All at once ---------------------------------------------------------------------------- */
+
+enum { WORKERS = 4, OWN = 256, STEPS = 60000 };
+
+static _Atomic(void *) passed;
+static atomic_int working;
+
+/* Two blocks at one address would make one of the two frees fail. */
+static void *churn(void *number)
+{
+    uint64_t seed = (uintptr_t)number;
+    void *own[OWN] = {0};
+    cl_int status = CL_SUCCESS;
+    for (size_t step = 0; step < STEPS + OWN; step++) {
+        void **const slot = &own[step < STEPS ? clp_random_below(&seed, OWN) : step - STEPS];
+        if (step % 500 == 0) {
+            act_contended(pool);
+            *slot = atomic_exchange(&passed, *slot);
+        }
+        status |= clp_svm_free(pool, NULL, *slot);
+        *slot = step < STEPS ? clp_svm_alloc(pool, NULL, clp_wide_mix_size(&seed), 4, NULL) : NULL;
+        status |= step < STEPS && !*slot;
+    }
+    clp_shard *const shard = clp_own_shard(pool);
+    clp_brief_acquire(&shard->ledger.lock);
+    const uint64_t in_shard = shard->ledger.allocations;
+    clp_brief_release(&shard->ledger.lock);
+    working--;
+    return status == CL_SUCCESS && in_shard > 0 ? NULL : &working;
+}
+
+Test(shards, they_survive_trims_checks_and_blocks_that_change_hands)
+{
+    pthread_t workers[WORKERS];
+    working = WORKERS;
+    for (uintptr_t i = 0; i < WORKERS; i++)
+        cr_assert_eq(pthread_create(&workers[i], NULL, churn, (void *)(i + 1)), 0);
+    while (working) {
+        cr_assert_leq(stats().blocks, WORKERS * OWN + 1);
+        clp_pool_trim(pool, 0);
+        usleep(1000);
+        OK(clp_pool_check(pool));
+        usleep(1000);
+    }
+    for (size_t i = 0; i < WORKERS; i++) {
+        void *failed = NULL;
+        pthread_join(workers[i], &failed);
+        cr_assert_null(failed);
+    }
+    cr_assert_eq(stats().allocations, WORKERS * STEPS);
+    OK(clp_svm_free(pool, NULL, passed));
+    assert_drains();
+}
