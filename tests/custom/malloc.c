@@ -48,7 +48,7 @@ Test(message, an_allocator_on_top_can_set_and_clear_it)
     clp_set_last_error(text);
     cr_assert_eq(strlen(clp_last_error()), 1023);
     clp_set_last_error(NULL);
-    cr_assert_str_empty(clp_last_error());
+    cr_assert_str_eq(clp_last_error(), "");
 }
 
 static void kernel_sees_zeros_and_moved_contents(void)
