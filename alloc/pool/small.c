@@ -78,9 +78,11 @@ static void class_inherit(clp_pool *pool, clp_class *size_class)
 {
     for (clp_link *link = pool->caches.next; link != &pool->caches; link = link->next) {
         clp_cache *const other = clp_cache_at(link);
+        if (other->has_thread)
+            continue;
         const clp_class *const theirs = clp_class_of(
             *clp_cache_top(other, size_class->kind, size_class->stride - 1, size_class->padded));
-        if (other->has_thread || !theirs)
+        if (!theirs)
             continue;
         clp_small_absorb(pool, other);
         clp_pool_slab *const slab = clp_first_slab(&theirs->partial);
