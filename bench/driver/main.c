@@ -27,10 +27,11 @@ static cl_kernel kernels[2]; /* NVIDIA refuses a cl_mem where an argument has he
 static cl_mem launch_counter;
 static cl_uint launches;
 
-static clp_pool *new_pool(void)
+static clp_pool *new_pool(bool whole_buffers)
 {
     cl_int status = CL_SUCCESS;
-    clp_pool *const pool = clp_pool_create(device->context, NULL, &status);
+    clp_pool *const pool = clp_pool_create(
+        device->context, &(clp_pool_config){.whole_buffers = whole_buffers}, &status);
     bench_check(status, "clp_pool_create");
     return pool;
 }
@@ -130,18 +131,21 @@ static void compare_cycles(bool svm, size_t size, const char *size_name)
              size_name);
     if (!bench_wanted(title))
         return;
-    cycle kept = {KEPT, svm, size, new_pool(), NULL};
+    cycle kept = {KEPT, svm, size, new_pool(false), NULL};
     if (svm && clp_svm_get_grain(kept.pool) == CLP_SVM_NONE) {
         printf("\n%s: left out, since the device has no SVM\n", title);
     } else {
         kept.kept = acquire(&kept, DRIVER, size ? size : 256 * CLP_KIB);
-        cycle pooled = kept, raw = kept;
-        pooled.from = POOL;
+        cycle pooled = kept, raw = kept, whole = kept;
+        pooled.from = whole.from = POOL;
+        whole.pool = new_pool(true);
         raw.from = DRIVER;
         const bench_contender contenders[] = {{"kept", time_cycles, &kept},
                                               {"clpool", time_cycles, &pooled},
-                                              {"the driver", time_cycles, &raw}};
-        bench_compare(title, "us/cycle", contenders, CLP_COUNT(contenders));
+                                              {"the driver", time_cycles, &raw},
+                                              {"clpool, whole_buffers", time_cycles, &whole}};
+        bench_compare(title, "us/cycle", contenders, CLP_COUNT(contenders) - svm);
+        clp_pool_destroy(whole.pool);
         dispose(&kept, DRIVER, kept.kept);
     }
     clp_pool_destroy(kept.pool);
@@ -151,7 +155,7 @@ static void compare_cycles(bool svm, size_t size, const char *size_name)
 static double time_many_live(void *state)
 {
     const size_t count = *(const size_t *)state;
-    const cycle plan = {POOL, false, 256, new_pool(), NULL};
+    const cycle plan = {POOL, false, 256, new_pool(false), NULL};
     void *last = NULL;
     const double start = bench_seconds();
     for (size_t i = 0; i < count; i++)
