@@ -1,7 +1,10 @@
-/* Commands that fail while earlier ones still wait. PoCL shows this; other drivers give up the
- * queue. */
+/* Commands that fail while earlier ones still wait. PoCL fails such a command at once, which is the
+ * trap; on NVIDIA it waits its turn. */
 #include "fixture.h"
 
+#include "device/device.h"
+
+#include <string.h>
 #include <unistd.h>
 
 TestSuite(failed_events, .init = pool_open, .fini = pool_close, .timeout = 120);
@@ -20,7 +23,10 @@ static void fail_behind_a_waiting_command(bool by_event)
         open_gate(gate);
         cr_skip_test("this driver completes a marker whose event has failed, as Intel's does");
     }
-    cr_assert_lt(event_state(marker), 0);
+    clp_device_info device;
+    OK(clp_device_query(cl_env.device, &device));
+    cr_assert(event_state(marker) < 0 ||
+              strcmp(device.platform, "Portable Computing Language") != 0);
 
     for (int i = 0; i < 20; i++, usleep(1000))
         cr_assert_eq(clp_pool_trim(pool, 0), 0);
