@@ -18,7 +18,7 @@ void clp_heap_remove_idle_chunk(clp_chunk *chunk)
     chunk->heap->idle_count--;
 }
 
-CLP_INLINE void hole_give(clp_pool *pool, clp_node_id id, clp_bins *bins)
+static void hole_give(clp_pool *pool, clp_node_id id, clp_bins *bins)
 {
     clp_node *const node = clp_block(pool, id);
     clp_chunk *const chunk = clp_block_chunk(node);
@@ -27,12 +27,9 @@ CLP_INLINE void hole_give(clp_pool *pool, clp_node_id id, clp_bins *bins)
         clp_tlsf_release(&pool->ledger.nodes, id, bins);
         return;
     }
-    node->stamp = 0;
     if (CLP_UNLIKELY(pool->settings.debug))
         clp_poison(pool, chunk, node->offset, node->size, true);
-    const clp_node_id hole = clp_tlsf_release(&pool->ledger.nodes, id, bins);
-    if (CLP_UNLIKELY(clp_block(pool, hole)->size == chunk->memory.size))
-        clp_heap_add_idle_chunk(chunk);
+    clp_hole_make_idle(pool, id);
 }
 
 /* A hole is no use while its chunk can have no more sub-buffers. Taking it as a plug, when a search
@@ -117,10 +114,7 @@ clp_node_id clp_heap_take(clp_pool *pool, const clp_need *need, const clp_bins *
 
 void clp_heap_give(clp_pool *pool, clp_node_id id, clp_bins *bins)
 {
-    const clp_node *const block = clp_block(pool, id);
-    clp_heap *const heap = clp_block_chunk(block)->heap;
-    heap->used -= block->size;
-    heap->blocks--;
+    clp_heap_count_out(clp_block(pool, id));
     hole_give(pool, id, bins);
 }
 

@@ -74,6 +74,22 @@ CLP_INLINE clp_node_id clp_heap_cut(clp_pool *pool, clp_heap *heap, clp_node_id 
     return clp_hole_take(pool, hole, size, align);
 }
 
+CLP_INLINE void clp_heap_count_out(const clp_node *block)
+{
+    clp_heap *const heap = clp_block_chunk(block)->heap;
+    heap->used -= block->size;
+    heap->blocks--;
+}
+
+CLP_INLINE void clp_hole_make_idle(clp_pool *pool, clp_node_id id)
+{
+    clp_chunk *const chunk = clp_block_chunk(clp_block(pool, id));
+    clp_block(pool, id)->stamp = 0;
+    const clp_node_id hole = clp_tlsf_release(&pool->ledger.nodes, id, chunk->heap->idle);
+    if (CLP_UNLIKELY(clp_block(pool, hole)->size == chunk->memory.size))
+        clp_heap_add_idle_chunk(chunk);
+}
+
 /* ---- chunk.c -------------------------------------------------------------------------------- */
 
 /* Sets `tier_top`. */

@@ -50,9 +50,10 @@ CLP_INLINE bool plain_try_free(clp_pool *pool, const clp_place *place)
     const clp_node_id id = *link;
     const bool plain = id && !clp_block(pool, id)->stamp &&
                        !(clp_block(pool, id)->note & (CLP_NOTE_SLOT | CLP_NOTE_ARENA));
-    if (CLP_LIKELY(plain))
-        clp_heap_give(pool, id,
-                      clp_block_chunk(clp_block_end_life(&pool->ledger, link))->heap->idle);
+    if (CLP_LIKELY(plain)) {
+        clp_heap_count_out(clp_block_end_life(&pool->ledger, link));
+        clp_hole_make_idle(pool, id);
+    }
     clp_unlock(pool);
     return plain;
 }

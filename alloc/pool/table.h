@@ -38,16 +38,23 @@ void clp_table_remove(clp_slab_table *table, clp_pool_slab *slab);
  * may touch the cache that it has not. */
 void clp_table_set_away(clp_slab_table *table, clp_pool_slab *slab, bool has_away);
 
+/* Slabs in a row get numbers that differ, and so do those at one offset in different chunks: NVIDIA
+ * puts even the smallest 4 MiB apart. */
+CLP_INLINE uint64_t clp_slab_number(uint64_t address)
+{
+    return (address ^ address >> 4) / CLP_SLAB_BYTES;
+}
+
 CLP_INLINE clp_shortcut *clp_table_shortcut(clp_slab_table *table, uint64_t address)
 {
-    return &table->shortcuts[address / CLP_SLAB_BYTES % CLP_SHORTCUTS];
+    return &table->shortcuts[clp_slab_number(address) % CLP_SHORTCUTS];
 }
 
 CLP_INLINE clp_pool_slab **clp_table_bucket(const clp_slab_table *table, const void *home,
                                             uint64_t address)
 {
     const uint64_t scatter = (uintptr_t)home * UINT64_C(0x9E3779B97F4A7C15) >> 32;
-    return &table->buckets[(scatter + address / CLP_SLAB_BYTES) & table->mask];
+    return &table->buckets[(scatter + clp_slab_number(address)) & table->mask];
 }
 
 CLP_INLINE clp_pool_slab *clp_table_search(const clp_slab_table *table, clp_kind kind,

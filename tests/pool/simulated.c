@@ -329,14 +329,14 @@ Test(simulated, bounded_memory_can_be_used_to_its_last_bytes)
     }
 }
 
-/* A thread's shortcuts to its slabs repeat every 4 MiB. */
+/* A thread has shortcuts for 4 MiB of slabs, and addresses 64 MiB apart have the same. */
 Test(simulated, small_objects_whose_slabs_share_a_shortcut_are_told_apart)
 {
     use_simulated((clp_simulated_device){0}, (clp_pool_config){0});
     enum { OBJECTS = 100000 };
     static char *objects[OBJECTS];
     objects[0] = clp_svm_alloc(pool, NULL, 200, 4, NULL);
-    FAILS(clp_svm_free(pool, NULL, objects[0] + 4 * MIB), CL_INVALID_VALUE, "not from this pool");
+    FAILS(clp_svm_free(pool, NULL, objects[0] + 64 * MIB), CL_INVALID_VALUE, "not from this pool");
     FAILS(clp_svm_free(pool, NULL, (void *)200), CL_INVALID_VALUE, "not from this pool");
     for (size_t i = 1; i < OBJECTS; i++)
         objects[i] = clp_svm_alloc(pool, NULL, i % 2 ? 120 : 200, 4, NULL);
