@@ -127,7 +127,7 @@ static void close_file(clp_recorder *recorder)
 
 static clp_status open_file(clp_recorder *recorder)
 {
-    static const char header[] = "id,lower,upper,size,alignment\n";
+    static const char header[] = CLP_TRACE_HEADER;
     const int replace = recorder->process ? 0 : O_TRUNC;
     recorder->buffer = malloc(BUFFER_BYTES);
     if (!recorder->buffer)

@@ -10,6 +10,8 @@
 
 #include <clpool/base.h>
 
+#define CLP_TRACE_HEADER "id,lower,upper,size,alignment\n"
+
 typedef struct clp_recorder clp_recorder;
 
 /* Fails with CLP_INVALID_VALUE if the file cannot be written. */

@@ -2,6 +2,7 @@
 #include "cli/run/run.h"
 #include "cli/cli.h"
 #include "layer/tally.h"
+#include "pool/recorder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,7 +45,7 @@ static tally *share_tally(void)
 static bool prepare_trace(tally *counts, const char *path)
 {
     FILE *const file = fopen(path, "w");
-    const bool begun = file && fputs("id,lower,upper,size,alignment\n", file) >= 0;
+    const bool begun = file && fputs(CLP_TRACE_HEADER, file) >= 0;
     return file && fclose(file) == 0 && begun && realpath(path, counts->record);
 }
 
