@@ -37,7 +37,7 @@ typedef struct clp_class {
 enum { CLP_TAG_SLICES = 1, CLP_TAG_HAS_AWAY = 2 };
 
 typedef struct clp_pool_slab {
-    /* Its address and those bits, so that one comparison tells a free all it needs. */
+    /* Its address and those bits, which a free compares at once. */
     _Atomic uint64_t tag;
     void *home;
     clp_free_slot **top; /* its class's */

@@ -1,6 +1,6 @@
-/* The second try at allocating and freeing slices and SVM, after the one for exact small objects:
- * padded small ones, then plain blocks, then the general path. Inline, so that `kind` is a
- * constant. */
+/* Allocating and freeing slices and SVM when the thread's slabs have not served: plain blocks, from
+ * the thread's shard or the pool, and then the general path. Inline, so that `kind` is a constant.
+ */
 #ifndef CLP_POOL_QUICK_H
 #define CLP_POOL_QUICK_H
 
@@ -61,29 +61,28 @@ CLP_INLINE bool plain_try_free(clp_pool *pool, const clp_place *place)
 CLP_INLINE cl_int clp_quick_alloc(clp_pool *pool, clp_kind kind, cl_command_queue queue,
                                   uint64_t size, uint64_t align, clp_place *place)
 {
-    if (!queue && (clp_small_try_alloc(pool, kind, size, align, true, place) ||
-                   plain_try_alloc(pool, kind, size, align, place)))
+    if (!queue && plain_try_alloc(pool, kind, size, align, place))
         return CL_SUCCESS;
     return clp_block_alloc(pool, &(clp_request){kind, CLP_SHAPE_ANY, queue, size, align, false},
                            place);
 }
 
-CLP_INLINE bool idle_try_free(clp_pool *pool, clp_kind kind, void *home, uint64_t address)
-{
-    const bool may_be_slot = clp_small_may_own(pool, home, address);
-    if (may_be_slot && kind == CLP_KIND_SVM && clp_small_try_free(pool, kind, home, address))
-        return true;
-    clp_shard *const shard = clp_own_shard(pool);
-    if (CLP_UNLIKELY(shard) && clp_shard_try_free(pool, shard, &(clp_place){kind, home, address}))
-        return true;
-    return !may_be_slot && plain_try_free(pool, &(clp_place){kind, home, address});
-}
-
+/* `tried` is what clp_small_try_free gave, or CLP_SLOT_RETRY if there is a queue. */
 CLP_INLINE cl_int clp_quick_free(clp_pool *pool, clp_kind kind, cl_command_queue queue, void *home,
-                                 uint64_t address)
+                                 uint64_t address, clp_slot_outcome tried)
 {
-    if (pool && !queue && idle_try_free(pool, kind, home, address))
-        return CL_SUCCESS;
+    if (pool && tried != CLP_SLOT_RETRY) {
+        clp_shard *const shard = clp_own_shard(pool);
+        if (CLP_UNLIKELY(shard) &&
+            clp_shard_try_free(pool, shard, &(clp_place){kind, home, address}))
+            return CL_SUCCESS;
+        /* A slot of a cache that is not the last used needs no lock, and plain_try_free takes it.
+         */
+        const bool may_be_slot = tried == CLP_SLOT_UNARMED &&
+                                 atomic_load_explicit(&pool->has_caches, memory_order_relaxed);
+        if (!may_be_slot && plain_try_free(pool, &(clp_place){kind, home, address}))
+            return CL_SUCCESS;
+    }
     return clp_block_free(pool, &(clp_place){kind, home, address}, &(clp_after){.queue = queue});
 }
 

@@ -7,7 +7,10 @@ CLP_NOINLINE static cl_int alloc_other(clp_pool *pool, cl_command_queue queue, s
     if (!slice)
         return clp_fail(CL_INVALID_VALUE, "the place for the slice is NULL");
     clp_place place;
-    const cl_int status = clp_quick_alloc(pool, CLP_KIND_SLICE, queue, size, align, &place);
+    const cl_int status =
+        !queue && clp_small_try_alloc(pool, CLP_KIND_SLICE, size, align, true, &place)
+            ? CL_SUCCESS
+            : clp_quick_alloc(pool, CLP_KIND_SLICE, queue, size, align, &place);
     *slice = (clp_slice){place.home, (size_t)place.address, status == CL_SUCCESS ? size : 0};
     return status;
 }
@@ -25,17 +28,19 @@ CLP_HOT cl_int clp_slice_alloc(clp_pool *pool, cl_command_queue queue, size_t si
 }
 
 CLP_NOINLINE static cl_int free_other(clp_pool *pool, cl_command_queue queue, cl_mem buffer,
-                                      size_t offset)
+                                      size_t offset, clp_slot_outcome tried)
 {
-    return clp_quick_free(pool, CLP_KIND_SLICE, queue, buffer, offset);
+    return clp_quick_free(pool, CLP_KIND_SLICE, queue, buffer, offset, tried);
 }
 
 CLP_HOT cl_int clp_slice_free(clp_pool *pool, cl_command_queue queue, clp_slice slice)
 {
-    if (CLP_UNLIKELY(queue) ||
-        !clp_small_try_free(pool, CLP_KIND_SLICE, slice.buffer, slice.offset))
-        return free_other(pool, queue, slice.buffer, slice.offset);
-    return CL_SUCCESS;
+    const clp_slot_outcome tried =
+        CLP_UNLIKELY(queue) ? CLP_SLOT_RETRY
+                            : clp_small_try_free(pool, CLP_KIND_SLICE, slice.buffer, slice.offset);
+    return CLP_LIKELY(tried == CLP_SLOT_FREED)
+               ? CL_SUCCESS
+               : free_other(pool, queue, slice.buffer, slice.offset, tried);
 }
 
 cl_int clp_slice_free_after(clp_pool *pool, clp_slice slice, cl_uint num_events,

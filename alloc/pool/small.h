@@ -92,16 +92,26 @@ CLP_INLINE bool clp_small_try_alloc(const clp_pool *pool, clp_kind kind, uint64_
     return done;
 }
 
-CLP_INLINE bool clp_small_try_free(const clp_pool *pool, clp_kind kind, const void *home,
-                                   uint64_t address)
+typedef enum clp_slot_outcome {
+    CLP_SLOT_FREED,
+    CLP_SLOT_NOT_OWN, /* this thread has no slab there */
+    CLP_SLOT_UNARMED, /* it could not look */
+    CLP_SLOT_RETRY,   /* the slab is its own, but the general path must do it */
+} clp_slot_outcome;
+
+CLP_INLINE clp_slot_outcome clp_small_try_free(const clp_pool *pool, clp_kind kind,
+                                               const void *home, uint64_t address)
 {
     clp_cache *const cache = clp_cache_enter(pool);
     if (CLP_UNLIKELY(!cache))
-        return false;
-    clp_pool_slab *const slab = clp_table_find_settled(&cache->table, kind, home, address);
-    const bool done = CLP_LIKELY(slab) && clp_cache_push(cache, kind, slab, address);
+        return CLP_SLOT_UNARMED;
+    clp_pool_slab *const slab = clp_table_find(&cache->table, kind, home, address);
+    clp_slot_outcome outcome = slab ? CLP_SLOT_RETRY : CLP_SLOT_NOT_OWN;
+    if (slab && CLP_LIKELY(!(clp_bits_get(&slab->tag) & CLP_TAG_HAS_AWAY)) &&
+        clp_cache_push(cache, kind, slab, address))
+        outcome = CLP_SLOT_FREED;
     clp_cache_leave(cache);
-    return done;
+    return outcome;
 }
 
 /* The same, for SVM whose slab has a shortcut. */
@@ -117,17 +127,6 @@ CLP_INLINE bool clp_small_try_shortcut(const clp_pool *pool, uint64_t address)
         clp_stack_push(slab->top, CLP_KIND_SVM, (clp_free_slot){address, slab->live + slot, NULL});
     clp_cache_leave(cache);
     return done;
-}
-
-/* False if this thread certainly has no slab there, so that freeing takes the lock in any case. */
-CLP_INLINE bool clp_small_may_own(clp_pool *pool, const void *home, uint64_t address)
-{
-    clp_cache *const cache = clp_cache_enter(pool);
-    if (!cache)
-        return atomic_load_explicit(&pool->has_caches, memory_order_relaxed);
-    const bool may = *clp_table_bucket(&cache->table, home, address);
-    clp_cache_leave(cache);
-    return may;
 }
 
 /* The same again: for when this is not the last used pool, the stack is empty or full, or the slab

@@ -7,13 +7,22 @@ clp_svm_grain clp_svm_get_grain(const clp_pool *pool)
     return pool ? pool->settings.grain : CLP_SVM_NONE;
 }
 
-/* ---- Allocating and freeing: each a fast path that falls into an out-of-line one ------------ */
+/* ---- Allocating and freeing: each a fast path that falls into out-of-line ones -------------- */
 
 CLP_NOINLINE static void *alloc_other(clp_pool *pool, cl_command_queue queue, size_t size,
                                       size_t align, cl_int *err)
 {
     clp_place place;
     clp_report(err, clp_quick_alloc(pool, CLP_KIND_SVM, queue, size, align, &place));
+    return clp_pointer(place.address);
+}
+
+CLP_NOINLINE static void *alloc_padded(clp_pool *pool, size_t size, size_t align, cl_int *err)
+{
+    clp_place place;
+    if (!clp_small_try_alloc(pool, CLP_KIND_SVM, size, align, true, &place))
+        return alloc_other(pool, NULL, size, align, err);
+    clp_report(err, CL_SUCCESS);
     return clp_pointer(place.address);
 }
 
@@ -24,7 +33,7 @@ CLP_HOT void *clp_svm_alloc(clp_pool *pool, cl_command_queue queue, size_t size,
     if (CLP_UNLIKELY(queue))
         return alloc_other(pool, queue, size, align, err);
     if (!clp_small_try_alloc(pool, CLP_KIND_SVM, size, align, false, &place))
-        return alloc_other(pool, NULL, size, align, err);
+        return alloc_padded(pool, size, align, err);
     if (CLP_UNLIKELY(err))
         *err = CL_SUCCESS;
     return clp_pointer(place.address);
@@ -39,17 +48,24 @@ void *clp_svm_alloc_whole(clp_pool *pool, cl_command_queue queue, size_t size, c
     return clp_pointer(place.address);
 }
 
-CLP_NOINLINE static cl_int free_other(clp_pool *pool, cl_command_queue queue, uint64_t address)
+CLP_NOINLINE static cl_int free_other(clp_pool *pool, cl_command_queue queue, uint64_t address,
+                                      clp_slot_outcome tried)
 {
-    return clp_quick_free(pool, CLP_KIND_SVM, queue, NULL, address);
+    return clp_quick_free(pool, CLP_KIND_SVM, queue, NULL, address, tried);
+}
+
+CLP_NOINLINE static cl_int free_by_table(clp_pool *pool, uint64_t address)
+{
+    const clp_slot_outcome tried = clp_small_try_free(pool, CLP_KIND_SVM, NULL, address);
+    return tried == CLP_SLOT_FREED ? CL_SUCCESS : free_other(pool, NULL, address, tried);
 }
 
 CLP_HOT cl_int clp_svm_free(clp_pool *pool, cl_command_queue queue, void *pointer)
 {
     if (CLP_UNLIKELY(queue))
-        return free_other(pool, queue, (uintptr_t)pointer);
+        return free_other(pool, queue, (uintptr_t)pointer, CLP_SLOT_RETRY);
     if (!clp_small_try_shortcut(pool, (uintptr_t)pointer))
-        return free_other(pool, NULL, (uintptr_t)pointer);
+        return free_by_table(pool, (uintptr_t)pointer);
     return CL_SUCCESS;
 }
 

@@ -57,30 +57,16 @@ CLP_INLINE clp_pool_slab **clp_table_bucket(const clp_slab_table *table, const v
     return &table->buckets[(scatter + clp_slab_number(address)) & table->mask];
 }
 
-CLP_INLINE clp_pool_slab *clp_table_search(const clp_slab_table *table, clp_kind kind,
-                                           const void *home, uint64_t address,
-                                           uint64_t ignored_bits)
-{
-    const uint64_t tag = clp_slab_tag(kind, address);
-    clp_pool_slab *slab = *clp_table_bucket(table, home, address);
-    while (CLP_LIKELY(slab) && CLP_UNLIKELY((clp_bits_get(&slab->tag) & ~ignored_bits) != tag ||
-                                            (kind == CLP_KIND_SLICE && slab->home != home)))
-        slab = slab->next_in_table;
-    return slab;
-}
-
 /* The slab that `address` lies in, or NULL. */
 CLP_INLINE clp_pool_slab *clp_table_find(const clp_slab_table *table, clp_kind kind,
                                          const void *home, uint64_t address)
 {
-    return clp_table_search(table, kind, home, address, CLP_TAG_HAS_AWAY);
-}
-
-/* The same, but also NULL if it has slots that are away. */
-CLP_INLINE clp_pool_slab *clp_table_find_settled(const clp_slab_table *table, clp_kind kind,
-                                                 const void *home, uint64_t address)
-{
-    return clp_table_search(table, kind, home, address, 0);
+    const uint64_t tag = clp_slab_tag(kind, address) | CLP_TAG_HAS_AWAY;
+    clp_pool_slab *slab = *clp_table_bucket(table, home, address);
+    while (slab && CLP_UNLIKELY((clp_bits_get(&slab->tag) | CLP_TAG_HAS_AWAY) != tag ||
+                                (kind == CLP_KIND_SLICE && slab->home != home)))
+        slab = slab->next_in_table;
+    return slab;
 }
 
 #endif
