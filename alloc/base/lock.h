@@ -15,16 +15,13 @@ typedef struct clp_brief_lock {
 
 void clp_brief_wait(clp_brief_lock *lock);
 
-static inline void clp_brief_acquire(clp_brief_lock *lock)
+/* Returns whether it had to wait. */
+static inline bool clp_brief_acquire(clp_brief_lock *lock)
 {
-    if (CLP_UNLIKELY(atomic_exchange_explicit(&lock->held, true, memory_order_acquire)))
-        clp_brief_wait(lock);
-}
-
-/* Only a hint, of course. */
-static inline bool clp_brief_is_held(const clp_brief_lock *lock)
-{
-    return atomic_load_explicit(&lock->held, memory_order_relaxed);
+    if (CLP_LIKELY(!atomic_exchange_explicit(&lock->held, true, memory_order_acquire)))
+        return false;
+    clp_brief_wait(lock);
+    return true;
 }
 
 static inline void clp_brief_release(clp_brief_lock *lock)

@@ -100,6 +100,10 @@ static cl_int issue(clp_pool *pool, const alloc_job *job, clp_node_id id)
 
 static cl_int take(clp_pool *pool, alloc_job *job)
 {
+    /* A second thread may have come whenever the lock was dropped. */
+    if (job->request.kind == CLP_KIND_BUFFER && job->need.heap->tier != CLP_WHOLE_TIER &&
+        clp_buffers_are_whole(pool))
+        plan_block(pool, job);
     clp_lane *lane = job->request.queue ? clp_lane_find(pool, job->request.queue) : NULL;
     if (lane && !lane->in_order)
         lane = NULL;
@@ -160,6 +164,7 @@ static cl_int take_from_any_hole(clp_pool *pool, alloc_job *job)
 
 static cl_int make_room(clp_pool *pool, alloc_job *job)
 {
+    clp_cache_drain_own(pool);
     clp_shards_recall(pool, false);
     cl_int status = take_or_grow(pool, job);
     if (status != CLP_NO_ROOM)
@@ -180,6 +185,14 @@ static cl_int make_room(clp_pool *pool, alloc_job *job)
     return take_from_any_hole(pool, job);
 }
 
+static bool holds_carved_buffers(clp_pool *pool)
+{
+    for (uint32_t tier = 0; tier < CLP_TIERS; tier++)
+        if (clp_heap_at(pool, CLP_KIND_BUFFER, tier)->chunks)
+            return true;
+    return false;
+}
+
 static cl_int fail_no_room(clp_pool *pool, const alloc_job *job)
 {
     const clp_settings *const settings = &pool->settings;
@@ -195,13 +208,18 @@ static cl_int fail_no_room(clp_pool *pool, const alloc_job *job)
     else
         snprintf(cause, sizeof cause, "aligning it would exceed the device's maximum allocation");
 
+    const char *const stranded =
+        clp_buffers_are_whole(pool) && holds_carved_buffers(pool)
+            ? "; since a second thread came, this driver cannot safely reuse holes between "
+              "buffers: set whole_buffers from the start"
+            : "";
     const clp_stats stats = clp_snapshot(pool);
     return clp_fail(CL_MEM_OBJECT_ALLOCATION_FAILURE,
                     "cannot allocate %" PRIu64 " bytes at alignment %" PRIu64 ": %s; %" PRIu64
                     " bytes are live, %" PRIu64 " pending and %" PRIu64
-                    " held, and the largest hole is %" PRIu64,
+                    " held, and the largest hole is %" PRIu64 "%s",
                     job->request.size, job->request.align, cause, stats.requested, stats.pending,
-                    stats.reserved, stats.largest_hole);
+                    stats.reserved, stats.largest_hole, stranded);
 }
 
 /* While much of the pool is pending, its markers get this many naps, about a millisecond, before it
@@ -231,8 +249,6 @@ static cl_int take_slowly(clp_pool *pool, alloc_job *job)
         clp_lock_both(pool);
         fenced |= clp_collect(pool, round > NAPS_BEFORE_GROWING && may_wait);
         clp_caches_drain(pool, false);
-        if (job->request.kind == CLP_KIND_BUFFER)
-            plan_block(pool, job); /* a second thread may have come meanwhile */
         cl_int status = take(pool, job);
         if (status == CLP_NO_ROOM && !should_hold_off(pool, job, round)) {
             status = make_room(pool, job);

@@ -184,6 +184,13 @@ void clp_caches_drain(clp_pool *pool, bool all)
     }
 }
 
+void clp_cache_drain_own(clp_pool *pool)
+{
+    clp_cache *const own = clp_cache_find(pool);
+    if (own)
+        clp_small_drain(pool, own);
+}
+
 void clp_caches_destroy(clp_pool *pool)
 {
     pthread_mutex_lock(&exit_lock);

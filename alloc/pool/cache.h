@@ -25,6 +25,7 @@ typedef struct clp_cache {
     clp_free_slot *tops[2][CLP_CLASSES]; /* of each class's stack, for slices and SVM */
     clp_slab_table table;
     clp_class *class_list;
+    uint32_t detours; /* frees that slots which are away have kept off the fast path */
 
     /* Under the pool's lock. */
     clp_pool_slab *inbox; /* slabs with slots to absorb */
@@ -69,6 +70,9 @@ void clp_caches_pause(clp_pool *pool);
 
 /* Gives empty slabs back to the heaps: from every cache, or only from those that need no pause. */
 void clp_caches_drain(clp_pool *pool, bool all);
+
+/* The same for this thread's alone. The few slots on its stacks can pin many slabs. */
+void clp_cache_drain_own(clp_pool *pool);
 
 /* For a pool that is being destroyed. The caller holds no lock. */
 void clp_caches_destroy(clp_pool *pool);

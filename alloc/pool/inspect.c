@@ -165,8 +165,11 @@ static cl_int check_structure(clp_pool *pool)
             status = check_blocks(pool, chunk);
     }
     for (size_t i = 0; i < CLP_HEAPS && !status; i++) {
-        if (pool->heaps[i].idle)
-            status = clp_tlsf_check_bins(&pool->ledger.nodes, pool->heaps[i].idle, &filed);
+        const clp_heap *const heap = &pool->heaps[i];
+        if (heap->idle_count == heap->chunks && (heap->used || heap->blocks))
+            return broken("a heap counts blocks, but its chunks hold none");
+        if (heap->idle)
+            status = clp_tlsf_check_bins(&pool->ledger.nodes, heap->idle, &filed);
         for (const clp_lane *lane = pool->lanes; lane && !status; lane = lane->next)
             if (lane->bins[i])
                 status = clp_tlsf_check_bins(&pool->ledger.nodes, lane->bins[i], &filed);

@@ -24,11 +24,15 @@ CLP_INLINE bool plain_try_alloc(clp_pool *pool, clp_kind kind, uint64_t size, ui
     if (heap->tier == CLP_TOP_TIER)
         return false;
     clp_shard *const shard = clp_own_shard(pool);
-    if (heap->tier == 0 && CLP_UNLIKELY(shard || clp_brief_is_held(&pool->ledger.lock)) &&
-        ((shard && clp_shard_try_alloc(pool, shard, kind, size, align, place)) ||
-         clp_shard_lease_for(pool, kind, size, align, place)))
+    if (CLP_UNLIKELY(shard) && heap->tier == 0 &&
+        clp_shard_try_alloc(pool, shard, kind, size, align, place))
         return true;
-    clp_lock(pool);
+    const bool waited = clp_brief_acquire(&pool->ledger.lock);
+    if (CLP_UNLIKELY(shard || waited) && heap->tier == 0 &&
+        clp_shard_lease_for(pool, waited, kind, size, align, place)) {
+        clp_unlock(pool);
+        return true;
+    }
     const clp_node_id hole = heap->idle && clp_nodes_reserve(&pool->ledger.nodes)
                                  ? clp_tlsf_find(&pool->ledger.nodes, heap->idle, footprint, align)
                                  : CLP_NO_NODE;

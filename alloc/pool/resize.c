@@ -44,7 +44,6 @@ static bool resize_locked(clp_pool *pool, const clp_place *place, uint64_t size)
         return false;
 
     clp_node *const block = clp_block(pool, found.id);
-    block->note &= ~(uint32_t)CLP_NOTE_CRUMB;
     clp_block_set_live(block, size, align);
     clp_count_block(&pool->ledger, -1, clp_block_requested(&old), clp_block_footprint(&old));
     clp_count_block(&pool->ledger, 1, size, block->size);

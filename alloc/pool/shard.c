@@ -105,6 +105,13 @@ static cl_int shard_recall(clp_pool *pool, clp_shard *shard)
     return CL_SUCCESS;
 }
 
+static bool is_underused(const clp_shard *shard)
+{
+    const clp_ledger *const ledger = &shard->ledger;
+    return ledger->allocations == shard->allocations_seen ||
+           shard->leased > 2 * (ledger->requested + ledger->padding + CLP_SPAN_BYTES);
+}
+
 cl_int clp_shards_recall(clp_pool *pool, bool all)
 {
     cl_int status = CL_SUCCESS;
@@ -113,7 +120,7 @@ cl_int clp_shards_recall(clp_pool *pool, bool all)
         if (!shard)
             continue;
         clp_brief_acquire(&shard->ledger.lock);
-        if (all || shard->ledger.allocations == shard->allocations_seen)
+        if (all || is_underused(shard))
             status = shard_recall(pool, shard);
         shard->allocations_seen = shard->ledger.allocations;
         clp_brief_release(&shard->ledger.lock);
@@ -161,22 +168,28 @@ clp_shard *clp_shard_open(clp_pool *pool)
     return shard;
 }
 
-bool clp_shard_lease_for(clp_pool *pool, clp_kind kind, uint64_t size, uint64_t align,
+static void contention_rise(clp_pool *pool)
+{
+    pool->contention += pool->contention < 2 * CLP_CONTENDED;
+}
+
+bool clp_shard_lease_for(clp_pool *pool, bool waited, clp_kind kind, uint64_t size, uint64_t align,
                          clp_place *place)
 {
     if (size > MAX_BLOCK_BYTES || align > MAX_BLOCK_BYTES)
         return false;
-    const bool contended = clp_brief_is_held(&pool->ledger.lock);
-    clp_lock(pool);
-    pool->contention += contended && pool->contention < 2 * CLP_CONTENDED;
+    if (waited)
+        contention_rise(pool);
     clp_shard *const shard = pool->contention >= CLP_CONTENDED ? clp_shard_open(pool) : NULL;
-    bool leased = false;
-    if (shard) {
-        clp_brief_acquire(&shard->ledger.lock);
-        leased = span_lease(pool, shard, kind, clp_footprint(kind, size, align) + align);
-        clp_brief_release(&shard->ledger.lock);
-    }
-    clp_unlock(pool);
+    if (!shard)
+        return false;
+    clp_brief_acquire(&shard->ledger.lock);
+    const bool leased = span_lease(pool, shard, kind, clp_footprint(kind, size, align) + align);
+    clp_brief_release(&shard->ledger.lock);
+    if (leased)
+        contention_rise(pool);
+    else
+        pool->contention--;
     return leased && clp_shard_try_alloc(pool, shard, kind, size, align, place);
 }
 
@@ -188,12 +201,13 @@ static bool is_empty_span(const clp_shard *shard, clp_node_id id)
 }
 
 /* One empty span is kept, so that a shard at the edge of a span does not keep leasing it. */
-void clp_shard_emptied(clp_pool *pool, clp_shard *shard, clp_node_id hole)
+void clp_shard_emptied(clp_pool *pool, clp_shard *shard, clp_kind kind, clp_node_id hole)
 {
     clp_brief_acquire(&shard->ledger.lock);
-    const clp_node_id older = shard->spare;
+    clp_node_id *const spare = &shard->spares[kind == CLP_KIND_SVM];
+    const clp_node_id older = *spare;
     const bool surplus = older != hole && is_empty_span(shard, older);
-    shard->spare = hole;
+    *spare = hole;
     clp_brief_release(&shard->ledger.lock);
     if (!surplus)
         return;

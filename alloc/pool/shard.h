@@ -5,6 +5,9 @@
  * freeing what is idle. For anything else a span is *recalled*: its blocks and holes become the
  * pool's own, as if they had always been. So no other code knows a second kind of block.
  *
+ * Spans are leased while the pool's `contention` is high. It rises when such an allocation waits
+ * for the pool's lock or gets a span, and falls when one gets none or a block has to be recalled.
+ *
  * A shard's lock is taken after the pool's, or alone. */
 #ifndef CLP_POOL_SHARD_H
 #define CLP_POOL_SHARD_H
@@ -13,7 +16,7 @@
 
 enum {
     CLP_SPAN_BYTES = 2 << 20, /* at most */
-    CLP_CONTENDED = 32,       /* spans are leased while the pool's `contention` is at least this */
+    CLP_CONTENDED = 32,       /* the `contention` that counts as high */
 };
 
 /* A span is a region of the shard's nodes. Each has the chunk as its `region`, as the pool's do,
@@ -21,7 +24,7 @@ enum {
 typedef struct clp_shard {
     clp_ledger ledger;
     uint64_t leased;
-    clp_node_id spare;         /* the span that was last emptied */
+    clp_node_id spares[2];     /* the span of each kind that was last emptied */
     uint64_t allocations_seen; /* by the last recall */
     clp_bins holes[2];         /* of slices and SVM */
 } clp_shard;
@@ -37,13 +40,8 @@ static inline clp_shard *clp_own_shard(const clp_pool *pool)
     return atomic_load_explicit(&pool->shards[clp_shard_number], memory_order_acquire);
 }
 
-/* For a thread whose shard has no room, or that finds the pool's lock held. Returns false, with no
- * message, if the pool itself must serve the request. */
-bool clp_shard_lease_for(clp_pool *pool, clp_kind kind, uint64_t size, uint64_t align,
-                         clp_place *place);
-
 /* For a span that a free has emptied. */
-void clp_shard_emptied(clp_pool *pool, clp_shard *shard, clp_node_id hole);
+void clp_shard_emptied(clp_pool *pool, clp_shard *shard, clp_kind kind, clp_node_id hole);
 
 CLP_INLINE clp_bins *clp_shard_holes(clp_shard *shard, clp_kind kind)
 {
@@ -82,7 +80,7 @@ CLP_INLINE bool clp_shard_try_free(clp_pool *pool, clp_shard *shard, const clp_p
     const bool emptied = id && !(clp_node_of(nodes, id)->left | clp_node_of(nodes, id)->right);
     clp_brief_release(&shard->ledger.lock);
     if (CLP_UNLIKELY(emptied))
-        clp_shard_emptied(pool, shard, id);
+        clp_shard_emptied(pool, shard, place->kind, id);
     return id;
 }
 
@@ -93,11 +91,17 @@ void clp_shards_destroy(clp_pool *pool);
 /* This thread's shard. It is NULL, which is no failure, if the pool or the host can afford none. */
 clp_shard *clp_shard_open(clp_pool *pool);
 
+/* For a thread whose shard has no room, or that has `waited` for the lock. Returns false, with no
+ * message, if the pool itself must serve the request. */
+bool clp_shard_lease_for(clp_pool *pool, bool waited, clp_kind kind, uint64_t size, uint64_t align,
+                         clp_place *place);
+
 /* The span of the live block at `place`. If there is none, all, so that the miss can be explained.
  */
 cl_int clp_shards_recall_block(clp_pool *pool, const clp_place *place);
 
-/* Every span, or only those of shards that have allocated nothing since the last such call. */
+/* Every span, or only those of shards that are mostly free or have allocated nothing since the last
+ * such call. */
 cl_int clp_shards_recall(clp_pool *pool, bool all);
 
 /* Adds the shards' share of the counters. */

@@ -5,6 +5,8 @@
 
 #include <assert.h>
 
+enum { DETOURS = 64 }; /* after so many, absorbing is worth the lock */
+
 /* ---- A cache's slabs ------------------------------------------------------------------------ */
 
 static void slab_join(clp_pool *pool, clp_class *size_class, clp_pool_slab *slab)
@@ -144,9 +146,12 @@ bool clp_small_retry_free(clp_pool *pool, const clp_place *place)
         clp_class_flush(size_class, false);
     clp_cache_push(cache, place->kind, slab, place->address);
     const bool surplus = clp_class_has_surplus(size_class);
+    const bool absorb =
+        clp_bits_get(&slab->tag) & CLP_TAG_HAS_AWAY && ++cache->detours % DETOURS == 0;
     clp_cache_leave(cache);
-    if (surplus) {
+    if (surplus || absorb) {
         clp_lock(pool);
+        clp_small_absorb(pool, cache);
         class_release_surplus(pool, size_class);
         clp_unlock(pool);
     }

@@ -129,8 +129,8 @@ CLP_INLINE bool clp_small_try_shortcut(const clp_pool *pool, uint64_t address)
     return done;
 }
 
-/* The same again: for when this is not the last used pool, the stack is empty or full, or the slab
- * has slots that are away. */
+/* Both again, out of line: for when this is not the last used pool, the stack is empty or full, or
+ * the slab has slots that are away. */
 bool clp_small_retry_alloc(const clp_pool *pool, const clp_request *request, clp_place *place);
 bool clp_small_retry_free(clp_pool *pool, const clp_place *place);
 

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PROBES = 64 };
+/* Missing an exact size costs a trip to the driver, so that search may take about as long. */
+enum { MAX_PROBES = 64, MAX_EXACT_PROBES = 4096 };
 
 static_assert(sizeof(clp_node) == CLP_NODE_STEP * sizeof(uint64_t), "ids step from node to node");
 
@@ -99,7 +100,7 @@ clp_node_id clp_tlsf_find_further(const clp_nodes *nodes, const clp_bins *bins, 
 clp_node_id clp_tlsf_find_exact(const clp_nodes *nodes, const clp_bins *bins, uint64_t size)
 {
     clp_node_id id = bins->heads[clp_bin_of(size)];
-    for (uint32_t probes = 0; id && probes < MAX_PROBES; probes++) {
+    for (uint32_t probes = 0; id && probes < MAX_EXACT_PROBES; probes++) {
         if (clp_node_of(nodes, id)->size == size)
             return id;
         id = clp_node_of(nodes, id)->next;

@@ -101,7 +101,7 @@ clp_node_id clp_tlsf_find_lowest(const clp_nodes *nodes, const clp_bins *bins, u
 clp_node_id clp_tlsf_find_further(const clp_nodes *nodes, const clp_bins *bins, uint64_t size,
                                   uint64_t align);
 
-/* A hole of exactly `size` bytes, or none. As bounded as the other search. */
+/* A hole of exactly `size` bytes, among the first few thousand of its bin, or none. */
 clp_node_id clp_tlsf_find_exact(const clp_nodes *nodes, const clp_bins *bins, uint64_t size);
 
 /* Moves the end of a taken node. It shrinks into a hole in `bins`, which needs a spare, and grows

@@ -138,7 +138,7 @@ typedef struct clp_walk_entry {
 typedef bool clp_pool_visitor(void *user, const clp_walk_entry *entry);
 CLP_API cl_int clp_pool_walk(clp_pool *pool, clp_pool_visitor *visit, void *user);
 
-/* Tests the bookkeeping and, in a debug pool, the guards. Fails with CL_INVALID_OPERATION. */
+/* Tests the bookkeeping and, in a debug pool, the guards. Damage is CL_INVALID_OPERATION. */
 CLP_API cl_int clp_pool_check(clp_pool *pool);
 
 /* ---- Buffers -------------------------------------------------------------------------------- */

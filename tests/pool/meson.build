@@ -13,7 +13,7 @@ pool_programs = {
   'pool-no-svm': {'on': ['rusticl', 'oclgrind'], 'sources': ['no_svm.c']},
   'pool-two-devices': {'on': ['pocl'], 'sources': ['devices.c'],
                        'env': {'POCL_DEVICES': 'pthread pthread'}},
-  'pool-simulated': {'on': ['host'], 'sources': ['shards.c', 'simulated.c', 'threads.c']},
+  'pool-simulated': {'on': ['host'], 'sources': ['shards.c', 'simulated.c', 'slabs.c', 'threads.c']},
 }
 foreach name, program : pool_programs
   test_runs += program + {

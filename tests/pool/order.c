@@ -130,6 +130,16 @@ static void *give_buffer(void *freed)
     return NULL;
 }
 
+static cl_event handed_gate;
+
+static void *give_buffer_later(void *freed)
+{
+    usleep(50000);
+    give_buffer(freed);
+    open_gate(handed_gate);
+    return NULL;
+}
+
 static bool is_carved(block buffer)
 {
     return locate(buffer).buffer != buffer.at.buffer;
@@ -161,6 +171,33 @@ Test(order, where_overlapping_sub_buffers_crash_a_second_thread_ends_carving)
             open_gate(gate);
         }
     }
+}
+
+Test(order, a_failure_says_when_a_second_thread_has_left_holes_unusable)
+{
+    use_config((clp_pool_config){.limit = MIB, .chunk_size = MIB});
+    pool->settings.overlap_crashes = true;
+    take(CLP_KIND_BUFFER, NULL, KIB);
+    block passed = take(CLP_KIND_BUFFER, NULL, KIB);
+    pthread_t thread;
+    pthread_create(&thread, NULL, give_buffer, &passed);
+    pthread_join(thread, NULL);
+    FAILS(try_alloc(CLP_KIND_BUFFER, NULL, KIB, 0, &passed), CL_MEM_OBJECT_ALLOCATION_FAILURE,
+          "set whole_buffers from the start");
+}
+
+Test(order, an_allocation_that_was_waiting_when_the_second_thread_came_is_not_carved)
+{
+    use_config((clp_pool_config){.limit = 2 * MIB, .chunk_size = 2 * MIB});
+    pool->settings.overlap_crashes = true;
+    const block pending = take(CLP_KIND_BUFFER, first, 2 * MIB - 8 * KIB);
+    block passed = take(CLP_KIND_BUFFER, NULL, KIB);
+    handed_gate = close_gate(first);
+    give(first, pending);
+    pthread_t thread;
+    pthread_create(&thread, NULL, give_buffer_later, &passed);
+    cr_assert_not(is_carved(take(CLP_KIND_BUFFER, NULL, MIB)));
+    pthread_join(thread, NULL);
 }
 
 Test(order, a_marker_does_not_vouch_for_frees_that_came_after_it)

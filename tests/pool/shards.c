@@ -129,6 +129,65 @@ Test(shards, mistakes_are_named_and_change_nothing)
     cr_assert_eq(stats().blocks, COUNT - 1);
 }
 
+Test(shards, their_blocks_are_aligned)
+{
+    take_all(CLP_KIND_SVM);
+    const uint64_t before = blocks_in_own_shard();
+    for (size_t i = 0; i < 100; i++) {
+        const size_t align = (size_t)1 << i % 13;
+        const uintptr_t address = (uintptr_t)clp_svm_alloc(pool, NULL, 301, align, NULL);
+        cr_assert(address && address % align == 0);
+    }
+    cr_assert_gt(blocks_in_own_shard(), before);
+}
+
+Test(shards, a_large_block_stays_out_of_the_chunks_of_small_ones)
+{
+    act_contended(pool);
+    for (size_t i = 0; i < COUNT; i++)
+        blocks[i] = take(CLP_KIND_SVM, NULL, 50 * KIB);
+    give_all(NULL);
+    take(CLP_KIND_SVM, NULL, 257 * KIB);
+    cr_assert_eq(blocks_in_own_shard(), 0);
+}
+
+Test(shards, slices_and_svm_in_turn_keep_a_span_each)
+{
+    FOR_SLICES_AND_SVM(kind)
+    give(NULL, take(kind, NULL, 1000));
+    act_contended(pool);
+    FOR_SLICES_AND_SVM(kind)
+    give(NULL, take(kind, NULL, 1000));
+    cr_assert_eq(stats().idle, 0);
+}
+
+Test(shards, leasing_stops_where_it_keeps_failing)
+{
+    use_simulated((clp_simulated_device){0}, (clp_pool_config){.chunk_size = 16 * KIB});
+    act_contended(pool);
+    for (size_t i = 0; i < 100; i++)
+        give(NULL, take(CLP_KIND_SVM, NULL, 1000));
+    cr_assert_lt(pool->contention, CLP_CONTENDED);
+}
+
+Test(shards, one_that_is_mostly_free_is_recalled_before_the_pool_grows)
+{
+    act_contended(pool);
+    for (size_t i = 0; i < COUNT; i++)
+        blocks[i] = take(CLP_KIND_SVM, NULL, 32 * KIB);
+    for (size_t i = 0; i < COUNT; i++)
+        if (i % 25)
+            give(NULL, blocks[i]);
+    const uint64_t before = stats().reserved;
+    clp_arena *const outside = clp_arena_create(pool, CLP_KIND_SVM, 32 * KIB, NULL);
+    for (size_t i = 0; i < COUNT * 3 / 4; i++) {
+        give(NULL, take(CLP_KIND_SVM, NULL, 1000)); /* the shard is never idle */
+        cr_assert(clp_arena_alloc_svm(outside, NULL, 32 * KIB, 4, NULL));
+    }
+    cr_assert_eq(stats().reserved, before);
+    OK(clp_arena_destroy(outside, NULL));
+}
+
 Test(shards, their_blocks_can_be_measured)
 {
     take_all(CLP_KIND_SVM);
@@ -155,11 +214,21 @@ Test(shards, what_they_hold_is_given_back_rather_than_fail)
     take(CLP_KIND_BUFFER, NULL, 16 * MIB);
 }
 
-Test(shards, a_small_limit_allows_none)
+static void *expect_none(void *unused)
 {
-    use_simulated((clp_simulated_device){0}, (clp_pool_config){.limit = 8 * MIB});
     act_contended(pool);
     cr_assert_null(clp_own_shard(pool));
+    return unused;
+}
+
+Test(shards, a_limit_allows_one_for_every_16_mib)
+{
+    use_simulated((clp_simulated_device){0}, (clp_pool_config){.limit = 15 * MIB});
+    expect_none(NULL);
+    use_simulated((clp_simulated_device){0}, (clp_pool_config){.limit = 16 * MIB});
+    act_contended(pool);
+    cr_assert(clp_own_shard(pool));
+    run_on_thread(expect_none);
 }
 
 static void *take_all_and_keep_few(void *unused)

@@ -329,20 +329,15 @@ Test(simulated, bounded_memory_can_be_used_to_its_last_bytes)
     }
 }
 
-/* A thread has shortcuts for 4 MiB of slabs, and addresses 64 MiB apart have the same. */
-Test(simulated, small_objects_whose_slabs_share_a_shortcut_are_told_apart)
+Test(simulated, whole_buffers_are_found_again_among_many_of_a_similar_size)
 {
-    use_simulated((clp_simulated_device){0}, (clp_pool_config){0});
-    enum { OBJECTS = 100000 };
-    static char *objects[OBJECTS];
-    objects[0] = clp_svm_alloc(pool, NULL, 200, 4, NULL);
-    FAILS(clp_svm_free(pool, NULL, objects[0] + 64 * MIB), CL_INVALID_VALUE, "not from this pool");
-    FAILS(clp_svm_free(pool, NULL, (void *)200), CL_INVALID_VALUE, "not from this pool");
-    for (size_t i = 1; i < OBJECTS; i++)
-        objects[i] = clp_svm_alloc(pool, NULL, i % 2 ? 120 : 200, 4, NULL);
-    for (size_t i = 0; i < OBJECTS; i++)
-        OK(clp_svm_free(pool, NULL, objects[i]));
-    assert_drains();
-    for (size_t i = 0; i < OBJECTS; i += 50)
-        FAILS(clp_svm_free(pool, NULL, objects[i]), CL_INVALID_VALUE, "not from this pool");
+    use_simulated((clp_simulated_device){0}, (clp_pool_config){.whole_buffers = true});
+    block frame[600];
+    for (int round = 0; round < 3; round++) {
+        for (size_t i = 0; i < CLP_COUNT(frame); i++)
+            frame[i] = take(CLP_KIND_BUFFER, NULL, i < 300 ? 1000000 : 1000004);
+        for (size_t i = 0; i < CLP_COUNT(frame); i++)
+            give(NULL, frame[i]);
+    }
+    cr_assert_eq(stats().driver_allocations, CLP_COUNT(frame));
 }

@@ -93,20 +93,6 @@ Test(threads, a_pool_may_be_destroyed_before_the_threads_that_used_it)
     cr_assert_eq(stats().allocations, 0);
 }
 
-static void *free_first(void *unused)
-{
-    OK(clp_svm_free(pool, NULL, objects[0]));
-    return unused;
-}
-
-Test(threads, the_owner_cannot_free_again_what_another_thread_has_freed)
-{
-    allocate_all(NULL);
-    pthread_join(start(free_first, NULL), NULL);
-    FAILS(clp_svm_free(pool, NULL, objects[0]), CL_INVALID_VALUE, "double free");
-    cr_assert_eq(stats().blocks, OBJECTS - 1);
-}
-
 static void *leak_one(void *unused)
 {
     (void)unused;

@@ -30,10 +30,22 @@ static void destroy(void)
 
 TestSuite(tlsf, .fini = destroy);
 
-/* Instead of a stopwatch: most of the holes are made unreadable, so that a scan would crash. */
+enum { HOLES = 100000, HOLE = 1000 };
+
+/* Instead of a stopwatch: all nodes but some at either end are made unreadable, so that a scan
+ * would crash. */
+static void protect(uint32_t readable, int protection)
+{
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    const uintptr_t from =
+        (uintptr_t)clp_align_up((uintptr_t)clp_node_of(&nodes, readable * CLP_NODE_STEP), page);
+    const uintptr_t to = (uintptr_t)clp_align_down(
+        (uintptr_t)clp_node_of(&nodes, (2 * HOLES - readable) * CLP_NODE_STEP), page);
+    cr_assert_eq(mprotect((void *)from, to - from, protection), 0);
+}
+
 Test(tlsf, a_request_that_cannot_fit_fails_without_a_scan_of_100000_holes)
 {
-    enum { HOLES = 100000, HOLE = 1000, READABLE = 1000 };
     static clp_node_id blocks[HOLES];
     add_region((uint64_t)HOLES * (HOLE + 24) + 1);
     take(1);
@@ -44,17 +56,14 @@ Test(tlsf, a_request_that_cannot_fit_fails_without_a_scan_of_100000_holes)
     for (size_t i = 0; i < HOLES; i++)
         clp_tlsf_release(&nodes, blocks[i], &bins);
 
-    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-    const uintptr_t from =
-        (uintptr_t)clp_align_up((uintptr_t)clp_node_of(&nodes, READABLE * CLP_NODE_STEP), page);
-    const uintptr_t to = (uintptr_t)clp_align_down(
-        (uintptr_t)clp_node_of(&nodes, (2 * HOLES - READABLE) * CLP_NODE_STEP), page);
-    cr_assert_eq(mprotect((void *)from, to - from, PROT_NONE), 0);
-    const clp_node_id found = clp_tlsf_find(&nodes, &bins, 4096, 1) |
-                              clp_tlsf_find(&nodes, &bins, HOLE + 1, 1) | /* in their own bin */
-                              clp_tlsf_find(&nodes, &bins, 8, 1024) |     /* all are misaligned */
-                              clp_tlsf_find_exact(&nodes, &bins, HOLE - 1);
-    cr_assert_eq(mprotect((void *)from, to - from, PROT_READ | PROT_WRITE), 0);
+    protect(1000, PROT_NONE);
+    clp_node_id found = clp_tlsf_find(&nodes, &bins, 4096, 1) |
+                        clp_tlsf_find(&nodes, &bins, HOLE + 1, 1) | /* in their own bin */
+                        clp_tlsf_find(&nodes, &bins, 8, 1024);      /* all are misaligned */
+    protect(1000, PROT_READ | PROT_WRITE);
+    protect(9000, PROT_NONE); /* this search may look at 4096 holes, each beside a block */
+    found |= clp_tlsf_find_exact(&nodes, &bins, HOLE - 1);
+    protect(9000, PROT_READ | PROT_WRITE);
     cr_assert_eq(found, CLP_NO_NODE);
     cr_assert_neq(clp_tlsf_find(&nodes, &bins, HOLE, 1), CLP_NO_NODE);
 }

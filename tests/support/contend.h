@@ -8,7 +8,7 @@
 static inline void act_contended(clp_pool *contended)
 {
     clp_lock(contended);
-    contended->contention = CLP_CONTENDED;
+    contended->contention = 2 * CLP_CONTENDED;
     clp_shard_open(contended);
     clp_unlock(contended);
 }
