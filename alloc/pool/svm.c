@@ -17,9 +17,14 @@ CLP_NOINLINE static void *alloc_other(clp_pool *pool, cl_command_queue queue, si
     return clp_pointer(place.address);
 }
 
-CLP_NOINLINE static void *alloc_padded(clp_pool *pool, size_t size, size_t align, cl_int *err)
+/* It has its caller's parameters, as free_by_table has, so that the fast path need not move them.
+ */
+CLP_NOINLINE static void *alloc_padded(clp_pool *pool, cl_command_queue queue, size_t size,
+                                       size_t align, cl_int *err)
 {
     clp_place place;
+    if (queue)
+        return alloc_other(pool, queue, size, align, err);
     if (!clp_small_try_alloc(pool, CLP_KIND_SVM, size, align, true, &place))
         return alloc_other(pool, NULL, size, align, err);
     clp_report(err, CL_SUCCESS);
@@ -31,9 +36,9 @@ CLP_HOT void *clp_svm_alloc(clp_pool *pool, cl_command_queue queue, size_t size,
 {
     clp_place place;
     if (CLP_UNLIKELY(queue))
-        return alloc_other(pool, queue, size, align, err);
+        return alloc_padded(pool, queue, size, align, err);
     if (!clp_small_try_alloc(pool, CLP_KIND_SVM, size, align, false, &place))
-        return alloc_padded(pool, size, align, err);
+        return alloc_padded(pool, NULL, size, align, err);
     if (CLP_UNLIKELY(err))
         *err = CL_SUCCESS;
     return clp_pointer(place.address);
@@ -54,18 +59,19 @@ CLP_NOINLINE static cl_int free_other(clp_pool *pool, cl_command_queue queue, ui
     return clp_quick_free(pool, CLP_KIND_SVM, queue, NULL, address, tried);
 }
 
-CLP_NOINLINE static cl_int free_by_table(clp_pool *pool, uint64_t address)
+CLP_NOINLINE static cl_int free_by_table(clp_pool *pool, cl_command_queue queue, uint64_t address)
 {
-    const clp_slot_outcome tried = clp_small_try_free(pool, CLP_KIND_SVM, NULL, address);
-    return tried == CLP_SLOT_FREED ? CL_SUCCESS : free_other(pool, NULL, address, tried);
+    const clp_slot_outcome tried =
+        queue ? CLP_SLOT_RETRY : clp_small_try_free(pool, CLP_KIND_SVM, NULL, address);
+    return tried == CLP_SLOT_FREED ? CL_SUCCESS : free_other(pool, queue, address, tried);
 }
 
 CLP_HOT cl_int clp_svm_free(clp_pool *pool, cl_command_queue queue, void *pointer)
 {
     if (CLP_UNLIKELY(queue))
-        return free_other(pool, queue, (uintptr_t)pointer, CLP_SLOT_RETRY);
+        return free_by_table(pool, queue, (uintptr_t)pointer);
     if (!clp_small_try_shortcut(pool, (uintptr_t)pointer))
-        return free_by_table(pool, (uintptr_t)pointer);
+        return free_by_table(pool, NULL, (uintptr_t)pointer);
     return CL_SUCCESS;
 }
 
