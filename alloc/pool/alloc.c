@@ -45,7 +45,8 @@ cl_int clp_request_check(const clp_pool *pool, clp_request *request)
                                                         : "not a power of two");
 }
 
-static void plan_block(clp_pool *pool, alloc_job *job)
+/* Needs no lock. A `whole` block has a chunk of its own, with room for its guard. */
+static void plan_block(clp_pool *pool, alloc_job *job, bool whole)
 {
     const clp_settings *const settings = &pool->settings;
     const clp_request *const request = &job->request;
@@ -60,7 +61,6 @@ static void plan_block(clp_pool *pool, alloc_job *job)
     const uint64_t ceiling =
         single ? single : clp_min(settings->limit, settings->max_allocation[request->kind]);
     const uint64_t size = request->size + (settings->debug ? CLP_GUARD_BYTES : 0);
-    const bool whole = request->kind == CLP_KIND_BUFFER && clp_buffers_are_whole(pool);
     const uint64_t footprint = whole ? size : clp_footprint(request->kind, size, request->align);
     job->need.size = clp_max(request->size, clp_min(footprint, ceiling));
     job->need.heap = whole ? clp_heap_at(pool, request->kind, CLP_WHOLE_TIER)
@@ -100,10 +100,10 @@ static cl_int issue(clp_pool *pool, const alloc_job *job, clp_node_id id)
 
 static cl_int take(clp_pool *pool, alloc_job *job)
 {
-    /* A second thread may have come whenever the lock was dropped. */
+    /* Asked at each try, since a second thread may come whenever the lock is dropped. */
     if (job->request.kind == CLP_KIND_BUFFER && job->need.heap->tier != CLP_WHOLE_TIER &&
         clp_buffers_are_whole(pool))
-        plan_block(pool, job);
+        plan_block(pool, job, true);
     clp_lane *lane = job->request.queue ? clp_lane_find(pool, job->request.queue) : NULL;
     if (lane && !lane->in_order)
         lane = NULL;
@@ -178,7 +178,7 @@ static cl_int make_room(clp_pool *pool, alloc_job *job)
     if ((status = take_or_grow(pool, job)) != CLP_NO_ROOM)
         return status;
     if (job->size_class) { /* there may be room for the object, if not for a slab */
-        plan_block(pool, job);
+        plan_block(pool, job, false);
         if ((status = take_or_grow(pool, job)) != CLP_NO_ROOM)
             return status;
     }
@@ -275,11 +275,11 @@ cl_int clp_block_alloc(clp_pool *pool, const clp_request *asked, clp_place *plac
                        clp_is_small(request->size, request->align);
     if (small && !request->queue && clp_small_retry_alloc(pool, request, place))
         return CL_SUCCESS;
+    plan_block(pool, &job, false);
 
     clp_lock(pool);
     if (request->kind == CLP_KIND_BUFFER)
         clp_handles_note_thread(pool);
-    plan_block(pool, &job);
     if (request->queue && !clp_lane_find(pool, request->queue))
         status = clp_queue_check(pool, request->queue, NULL);
     if (small && status == CL_SUCCESS)
