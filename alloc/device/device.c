@@ -73,6 +73,7 @@ cl_int clp_device_query(cl_device_id device, clp_device_info *info)
     const cl_int status = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
     copy_name(info->platform, name);
     info->finish_needs_unflushed = strcmp(info->platform, "rusticl") == 0;
+    info->carving_shows = strcmp(info->platform, "Portable Computing Language") == 0;
     info->overlap_crashes = strcmp(info->platform, "NVIDIA CUDA") == 0;
     return clp_driver(status, "clGetPlatformInfo");
 }

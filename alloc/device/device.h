@@ -28,6 +28,10 @@ typedef struct clp_device_info {
     /* A quirk of NVIDIA's, seen in 580: it crashes over sub-buffers that overlap. pool/handle.h
      * says when. */
     bool overlap_crashes;
+
+    /* Quirks of PoCL's, which make even trying sub-buffers harmful: 7.1 adds hidden ones to their
+     * parent and leaks their events, and the basic device of 3.1 hangs on a user event. */
+    bool carving_shows;
 } clp_device_info;
 
 cl_int clp_device_query(cl_device_id device, clp_device_info *info);

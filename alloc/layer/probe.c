@@ -205,11 +205,8 @@ void probe_context(cl_context context, context_traits *traits)
     const bool modern = survey(devices, count, traits, &has_svm);
     const size_t half = (size_t)clp_max(traits->alignment, PIXEL_BYTES);
     probe test = {.context = context, .device = devices[0].id, .region = {half, half}};
-    /* Drivers move a whole chunk between devices, so neighbours would disturb each other. PoCL is
-     * known by name, as trying it does harm: 7.1 adds hidden sub-buffers to a chunk and leaks their
-     * events, and the basic device of 3.1 hangs on a user event. */
-    const bool may_carve =
-        count == 1 && strcmp(devices[0].platform, "Portable Computing Language") != 0;
+    /* Drivers move a whole chunk between devices, so neighbours would disturb each other. */
+    const bool may_carve = count == 1 && !devices[0].carving_shows;
     free(devices);
 
     const cl_uint at_first = driver_context_references(context);
