@@ -200,18 +200,26 @@ Test(order, an_allocation_that_was_waiting_when_the_second_thread_came_is_not_ca
     pthread_join(thread, NULL);
 }
 
+/* Frees one block before a marker of the pool's and one after, and lets the queue reach that
+ * marker. Returns the gate that holds the second back. */
+static cl_event give_around_a_marker(block early, block late)
+{
+    cl_event early_gate = close_gate(first);
+    give(first, early);
+    clp_pool_trim(pool, SIZE_MAX);
+    cl_event late_gate = close_gate(first);
+    give(first, late);
+    open_gate(early_gate);
+    return late_gate;
+}
+
 Test(order, a_marker_does_not_vouch_for_frees_that_came_after_it)
 {
     FOR_EACH_KIND(kind) FOR_EACH_SIZE(size)
     {
         const block early = take(kind, first, size), late = take(kind, first, size);
         const clp_slice where = locate(late);
-        cl_event early_gate = close_gate(first);
-        give(first, early);
-        clp_pool_trim(pool, SIZE_MAX);
-        cl_event late_gate = close_gate(first);
-        give(first, late);
-        open_gate(early_gate);
+        cl_event late_gate = give_around_a_marker(early, late);
         assert_withheld(kind, second, where);
         open_gate(late_gate);
         assert_drains();
@@ -395,12 +403,7 @@ Test(order, a_later_free_does_not_hold_up_its_finished_neighbour)
     use_config((clp_pool_config){.limit = MIB, .chunk_size = MIB});
     const block early = take(CLP_KIND_SLICE, first, 900 * KIB),
                 late = take(CLP_KIND_SLICE, first, KIB);
-    cl_event early_gate = close_gate(first);
-    give(first, early);
-    clp_pool_trim(pool, SIZE_MAX);
-    cl_event late_gate = close_gate(first);
-    give(first, late);
-    open_gate(early_gate);
+    cl_event late_gate = give_around_a_marker(early, late);
     take(CLP_KIND_SLICE, second, 900 * KIB);
     open_gate(late_gate);
 }

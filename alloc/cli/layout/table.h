@@ -10,8 +10,7 @@ enum { LAYOUT_KINDS = CLP_LAYOUT_TILED + 1 };
 
 typedef struct table_request {
     clp_layout_kind kind;
-    const char
-        *name; /* of the record; NULL numbers the fields, for a layout that is only measured */
+    const char *name; /* of the record; NULL numbers the fields, if it is only measured */
     bool keep_holes; /* turns the struct's holes into fields, so that `packed` has its very bytes */
     size_t base_align;
     const char **keep_aligned; /* paths */
