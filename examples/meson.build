@@ -1,3 +1,4 @@
-foreach example : ['common', 'nodes', 'stl', 'bmp', 'arrays', 'custom']
+foreach example : ['common', 'nodes', 'stl', 'bmp', 'arrays', 'custom', 'las', 'q4', 'words',
+                   'graph']
   subdir(example)
 endforeach

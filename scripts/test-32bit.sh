@@ -20,7 +20,7 @@ C
 fi
 
 # With a 32-bit size_t, these warnings find where a 64-bit offset would be cut short.
-for part in base range layout; do
+for part in base range pack layout; do
     mkdir "$scratch/$part"
     (cd "$scratch/$part" && "${compile[@]}" -Wconversion -Wformat=2 -c "$root/alloc/$part"/*.c)
 done

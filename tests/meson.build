@@ -18,8 +18,9 @@ test_support_dep = declare_dependency(
 test_runs = []
 everywhere = ['pocl', 'rusticl', 'oclgrind']
 
-foreach part : ['device', 'range', 'layout', 'pack', 'access', 'program', 'pool', 'examples',
-                'structs', 'custom', 'overhead', 'layer', 'bench', 'faults', 'fuzz', 'install']
+foreach part : ['device', 'range', 'layout', 'pack', 'access', 'program', 'pool', 'heap',
+                'plan', 'examples', 'structs', 'custom', 'overhead', 'layer', 'bench', 'faults', 'fuzz',
+                'install']
   subdir(part)
 endforeach
 

@@ -33,6 +33,9 @@ __attribute__((unused)) static int run_layout_program(int argc, char **argv)
 #ifndef CLI_OVERHEAD
 #define CLI_OVERHEAD NULL
 #endif
+#ifndef CLI_PLAN
+#define CLI_PLAN NULL
+#endif
 #ifndef CLI_RUN
 #define CLI_RUN NULL
 #endif
@@ -49,7 +52,9 @@ static const command commands[] = {
     {"layout", CLI_LAYOUT, "libclang-dev",
      "Compare structs as the device and the host lay them out"},
     {"generate", CLI_LAYOUT, "libclang-dev", "Print a header with a struct's accessors"},
+    {"check", CLI_LAYOUT, "libclang-dev", "List a kernel's accesses that may be misaligned"},
     {"overhead", CLI_OVERHEAD, "libcsv-dev", "Show the memory a workload needs at each alignment"},
+    {"plan", CLI_PLAN, "libcsv-dev", "Give each object of a trace an offset in one block"},
     {"run", CLI_RUN, "opencl-c-headers", "Run an unmodified OpenCL program on a pool"},
 };
 

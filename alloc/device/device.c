@@ -31,6 +31,28 @@ static void copy_name(char name[CLP_NAME_BYTES], const char *text)
     name[length] = '\0';
 }
 
+static const struct {
+    const char *platform;
+    uint32_t quirks;
+} drivers[] = {
+    /* Seen in Mesa 22.3. */
+    {"rusticl", CLP_QUIRK_FINISH_NEEDS_UNFLUSHED},
+    /* Seen in driver 580. */
+    {"NVIDIA CUDA", CLP_QUIRK_OVERLAP_CRASHES},
+    /* 7.1 adds hidden sub-buffers to a parent; the basic device of 3.1 hangs on a user event. */
+    {"Portable Computing Language", CLP_QUIRK_CARVING_SHOWS},
+    /* From ROCm's sources, and from compiling for gfx803 to gfx1100. */
+    {"AMD Accelerated Parallel Processing", CLP_QUIRK_UNALIGNED_ACCESS},
+};
+
+static uint32_t quirks_of(const clp_device_info *device)
+{
+    for (size_t i = 0; i < CLP_COUNT(drivers); i++)
+        if (strcmp(device->platform, drivers[i].platform) == 0)
+            return drivers[i].quirks;
+    return 0;
+}
+
 cl_int clp_device_query(cl_device_id device, clp_device_info *info)
 {
     *info = (clp_device_info){.id = device};
@@ -72,9 +94,7 @@ cl_int clp_device_query(cl_device_id device, clp_device_info *info)
     }
     const cl_int status = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
     copy_name(info->platform, name);
-    info->finish_needs_unflushed = strcmp(info->platform, "rusticl") == 0;
-    info->carving_shows = strcmp(info->platform, "Portable Computing Language") == 0;
-    info->overlap_crashes = strcmp(info->platform, "NVIDIA CUDA") == 0;
+    info->quirks = quirks_of(info);
     return clp_driver(status, "clGetPlatformInfo");
 }
 

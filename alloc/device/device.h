@@ -8,6 +8,18 @@
 
 enum { CLP_NAME_BYTES = 256 };
 
+/* What some drivers do that the rest of the code must allow for. device.c says which has which. */
+typedef enum clp_quirk {
+    /* clFinish waits only if the queue has unflushed commands. */
+    CLP_QUIRK_FINISH_NEEDS_UNFLUSHED = 1 << 0,
+    /* The driver crashes over sub-buffers that overlap. */
+    CLP_QUIRK_OVERLAP_CRASHES = 1 << 1,
+    /* Even trying sub-buffers is harmful. */
+    CLP_QUIRK_CARVING_SHOWS = 1 << 2,
+    /* Global memory takes misaligned accesses, so the compiler splits them best. */
+    CLP_QUIRK_UNALIGNED_ACCESS = 1 << 3,
+} clp_quirk;
+
 typedef struct clp_device_info {
     cl_device_id id;
     char name[CLP_NAME_BYTES];
@@ -20,18 +32,7 @@ typedef struct clp_device_info {
     cl_device_svm_capabilities svm; /* 0 if it has none */
     cl_uint address_bits;
     bool little_endian;
-
-    /* A quirk of rusticl's, seen in 22.3: clFinish waits only if the queue has unflushed commands.
-     */
-    bool finish_needs_unflushed;
-
-    /* A quirk of NVIDIA's, seen in 580: it crashes over sub-buffers that overlap. pool/handle.h
-     * says when. */
-    bool overlap_crashes;
-
-    /* Quirks of PoCL's, which make even trying sub-buffers harmful: 7.1 adds hidden ones to their
-     * parent and leaks their events, and the basic device of 3.1 hangs on a user event. */
-    bool carving_shows;
+    uint32_t quirks; /* of clp_quirk */
 } clp_device_info;
 
 cl_int clp_device_query(cl_device_id device, clp_device_info *info);

@@ -188,7 +188,7 @@ static bool survey(const clp_device_info *devices, size_t count, context_traits 
             traits->alignment = device->base_alignment;
             memcpy(traits->strictest, device->name, sizeof traits->strictest);
         }
-        traits->weak_finish |= device->finish_needs_unflushed;
+        traits->weak_finish |= (device->quirks & CLP_QUIRK_FINISH_NEEDS_UNFLUSHED) != 0;
         *has_svm &= device->svm != 0;
         modern &= strcmp(device->version, "OpenCL 1.2") >= 0;
     }
@@ -206,7 +206,7 @@ void probe_context(cl_context context, context_traits *traits)
     const size_t half = (size_t)clp_max(traits->alignment, PIXEL_BYTES);
     probe test = {.context = context, .device = devices[0].id, .region = {half, half}};
     /* Drivers move a whole chunk between devices, so neighbours would disturb each other. */
-    const bool may_carve = count == 1 && !devices[0].carving_shows;
+    const bool may_carve = count == 1 && !(devices[0].quirks & CLP_QUIRK_CARVING_SHOWS);
     free(devices);
 
     const cl_uint at_first = driver_context_references(context);

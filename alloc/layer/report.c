@@ -1,6 +1,6 @@
 /* What the user is told: the tally, the trace and warnings. */
 #include "layer/layer.h"
-#include "pool/recorder.h"
+#include "pool/debug/recorder.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -73,8 +73,9 @@ static cl_int choose_devices(clp_settings *settings, const clp_pool_config *conf
                             "%s asks for a base alignment above %" PRIu64 " bytes", device->name,
                             max_base_alignment);
         settings->devices[i] = device->id;
-        settings->overlap_crashes |= device->overlap_crashes;
-        settings->finish_needs_unflushed |= device->finish_needs_unflushed;
+        settings->overlap_crashes |= (device->quirks & CLP_QUIRK_OVERLAP_CRASHES) != 0;
+        settings->finish_needs_unflushed |=
+            (device->quirks & CLP_QUIRK_FINISH_NEEDS_UNFLUSHED) != 0;
         alignment = clp_max(alignment, device->base_alignment);
         max_allocation = clp_min(max_allocation, device->max_allocation);
     }

@@ -12,7 +12,7 @@
 #include "base/lock.h"
 #include "device/device.h"
 #include "pool/backend.h"
-#include "pool/recorder.h"
+#include "pool/debug/recorder.h"
 #include "range/tlsf_fast.h"
 
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #include "cli/run/run.h"
 #include "cli/cli.h"
 #include "layer/tally.h"
-#include "pool/recorder.h"
+#include "pool/debug/recorder.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The best order of a few objects. Starting earlier never makes an object end later, so the best
  * order of a set is the best order of all but one, followed by that one: a table over subsets
  * replaces the search over permutations. */
-#include "layout/pack_order.h"
+#include "pack/order.h"
 
 #include <stdlib.h>
 

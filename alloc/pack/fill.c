@@ -8,7 +8,7 @@
  *
  * A guest takes the top of its gap. Every gap therefore ends on a boundary that suits all later
  * guests, and its length alone says what fits. */
-#include "layout/pack_order.h"
+#include "pack/order.h"
 
 #include <stdlib.h>
 

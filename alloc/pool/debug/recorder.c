@@ -1,4 +1,4 @@
-#include "pool/recorder.h"
+#include "pool/debug/recorder.h"
 
 #include "base/error.h"
 #include "base/list.h"

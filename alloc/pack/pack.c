@@ -1,6 +1,6 @@
 /* The one-shot packer: checks the objects, has them ordered, and turns the order into offsets. */
 #include "base/error.h"
-#include "layout/pack_order.h"
+#include "pack/order.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

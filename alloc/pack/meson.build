@@ -1,0 +1,1 @@
+core_sources += files('arrays.c', 'exact.c', 'fill.c', 'pack.c')
