@@ -199,6 +199,7 @@ Test(output, mistakes_are_named_with_status_2_and_lose_nothing)
         {"is not a power of two up to 2^20", "--align=2M"},
         {"unknown allocator 'buf'", "--allocator=svm,buf"},
         {"--chunk-size 999T is too large", "--chunk-size=999T"},
+        {"--repeat 0 is not from 1 to", "--repeat=0"},
         {"not both", "--json", "--csv"},
         {"--align needs a value", "--align"},
         {"cannot write", good, "--html", scratch_path("absent/page.html")},

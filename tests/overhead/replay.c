@@ -87,6 +87,28 @@ Test(replay, the_bins_keep_whole_buffers_of_the_sizes_that_pyopencl_uses)
     cr_assert_eq(member(result_of(study, "bins", 512), "peak_reserved"), 1024 + 1536 + 512);
 }
 
+Test(replay, a_repeat_frees_everything_and_runs_again_on_the_same_allocator)
+{
+    const row rows[] = {{0, 1, 1000, 1}, {1, 3, 1010, 1}, {2, 3, 1024, 1}, {2, 4, 12, 1}};
+    const char *const path = trace_of_rows(rows, 4);
+    const struct {
+        const char *name, *repeat;
+        uint64_t reserved, calls;
+        double share;
+    } cases[] = {{"bins", "1", 1023 + 1087 + 12, 3, 0.75},
+                 {"bins", "5", 1023 + 1087 + 12, 3, 0},
+                 {"driver", "5", 1010 + 1024 + 12, 20, 1}};
+    for (size_t i = 0; i < CLP_COUNT(cases); i++) {
+        const json_t *const result =
+            result_of(STUDY(path, "--align", "1", "--repeat", cases[i].repeat), cases[i].name, 1);
+        cr_assert_eq(member(result, "peak_reserved"), cases[i].reserved);
+        cr_assert_eq(member(result, "driver_allocations"), cases[i].calls);
+        cr_assert_eq(json_real_value(json_object_get(result, "last_run_driver_share")),
+                     cases[i].share);
+    }
+    CONTAINS(OVERHEAD(path, "--allocator", "driver", "--repeat", "5").out, " 20   100.00%\n");
+}
+
 Test(replay, range_buffer_and_svm_are_the_library_itself)
 {
     row rows[ROWS];

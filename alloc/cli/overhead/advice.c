@@ -41,7 +41,7 @@ static part largest_part(const replay_result *result)
 static const replay_result *cheap_alignment(const study *all, size_t column)
 {
     const uint64_t allowed =
-        all->results[0][column].parts[PART_PADDING] + all->plan.peak_live / 100;
+        all->results[0][column].parts[PART_PADDING] + all->calls.peak_live / 100;
     size_t row = all->alignment_count - 1;
     while (all->results[row][column].parts[PART_PADDING] > allowed)
         row--;
@@ -81,7 +81,7 @@ static void advise_on_result(study *all, const replay_result *result, size_t col
         format_label(result->way).text, format_ratio(ratio).text);
     char *const rest = all->advice + length;
     const size_t room = sizeof all->advice - length;
-    if (ratio - 1 + (double)result->parts[PART_METADATA] / (double)all->plan.peak_live <
+    if (ratio - 1 + (double)result->parts[PART_METADATA] / (double)all->calls.peak_live <
         negligible) {
         snprintf(rest, room, ", so there is little to gain.");
         return;
@@ -99,7 +99,7 @@ void study_advise(study *all)
 {
     const size_t column = column_of(all, &allocator_buffer, 0);
     const replay_result *const result = &all->results[study_focus(all)][column];
-    if (all->plan.allocations == 0)
+    if (all->calls.allocations == 0)
         snprintf(all->advice, sizeof all->advice, "The trace has no allocations.");
     else if (result->peak_reserved + result->parts[PART_METADATA] <= TINY_BYTES)
         snprintf(all->advice, sizeof all->advice,

@@ -43,8 +43,10 @@ typedef struct allocator {
     /* Optional, and may be slow. Corrects `usage`, which comes with the sum of `rounded`. */
     bool (*inspect)(void *state, allocator_usage *usage);
 
+    allocator_totals (*totals)(void *state);
+
     /* Destroys the state, live blocks and all. */
-    allocator_totals (*finish)(void *state);
+    void (*destroy)(void *state);
 } allocator;
 
 extern const allocator allocator_range, allocator_buffer, allocator_svm;

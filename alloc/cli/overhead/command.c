@@ -20,12 +20,13 @@ static const char usage[] =
     "  --align LIST        powers of two; default 1,2,4 and so on to 4096\n"
     "  --allocator LIST    of range,buffer,svm and the models jemalloc,driver,bins; default all\n"
     "  --chunk-size SIZE   the pools' chunk_size\n"
+    "  --repeat N          run the workload N times in a row on the same allocator\n"
     "  --ignore-alignment  leave out the trace's alignment column\n\n"
     "  --json, --csv       print that instead of the table\n"
     "  --html FILE         also write a page with a chart and a map of offset over time\n\n"
     "To record a trace, set CLPOOL_RECORD=TRACE.csv, or use 'clpool run --record'.\n";
 
-enum { DEFAULT_COUNT = 100000, DEFAULT_ALIGNMENTS = 2 * 4096 - 1 };
+enum { DEFAULT_COUNT = 100000, DEFAULT_ALIGNMENTS = 2 * 4096 - 1, MAX_REPEAT = 1000000 };
 
 static const allocator *const allocators[STUDY_MAX_ALLOCATORS] = {
     &allocator_range,    &allocator_buffer, &allocator_svm,
@@ -38,7 +39,7 @@ typedef struct request {
     const char *count;
     uint64_t alignments; /* all of them, ORed */
     uint32_t allocators; /* a bit for each */
-    uint64_t chunk_size;
+    uint64_t chunk_size, repeat;
     bool json, csv, ignore_alignment;
 } request;
 
@@ -89,6 +90,10 @@ static bool read_option(request *asked, int option, const char *value)
         return text_to_bytes(whole(value), "--chunk-size", &asked->chunk_size) &&
                (asked->chunk_size <= clp_min(TRACE_MAX_SIZE, SIZE_MAX) ||
                 clp_fail(false, "--chunk-size %s is too large", value));
+    case 'r':
+        return text_to_number(whole(value), "--repeat", &asked->repeat) &&
+               ((asked->repeat >= 1 && asked->repeat <= MAX_REPEAT) ||
+                clp_fail(false, "--repeat %s is not from 1 to %d", value, MAX_REPEAT));
     case 'w':
     case 's':
         *(option == 'w' ? &asked->mix : &asked->sizes) = value;
@@ -159,15 +164,17 @@ static bool prepare(study *all, const request *asked)
             block->alignment = 1;
         all->strictest = clp_max(all->strictest, block->alignment);
     }
-    return schedule_make(&all->plan, &all->workload);
+    return schedule_make(&all->calls, &all->workload);
 }
 
 static bool measure(study *all, uint64_t chunk_size)
 {
     /* A simulated pool would record like any other, perhaps over the very trace it replays. */
     unsetenv("CLPOOL_RECORD");
-    replay job = {.plan = &all->plan, .runs = all->alignment_count * all->allocator_count};
-    for (; job.index < job.runs; job.index++) {
+    replay job = {.calls = &all->calls,
+                  .repeat = all->repeat,
+                  .count = all->alignment_count * all->allocator_count};
+    for (; job.index < job.count; job.index++) {
         const size_t row = job.index / all->allocator_count;
         const size_t column = job.index % all->allocator_count;
         job.way = all->allocators[column];
@@ -205,6 +212,7 @@ int cli_overhead(int argc, char **argv)
         {"align", required_argument, NULL, 'a'},
         {"allocator", required_argument, NULL, 'A'},
         {"chunk-size", required_argument, NULL, 'k'},
+        {"repeat", required_argument, NULL, 'r'},
         {"ignore-alignment", no_argument, NULL, 'i'},
         {"json", no_argument, NULL, 'j'},
         {"csv", no_argument, NULL, 'c'},
@@ -213,7 +221,7 @@ int cli_overhead(int argc, char **argv)
         {"help", no_argument, NULL, 'h'},
         {0},
     };
-    request asked = {0};
+    request asked = {.repeat = 1};
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         if (option == 'h') {
             fputs(usage, stdout);
@@ -227,9 +235,9 @@ int cli_overhead(int argc, char **argv)
     asked.path = argv[optind];
     asked.sources += (size_t)(argc - optind);
 
-    study all = {0};
+    study all = {.repeat = asked.repeat};
     const int status = run(&all, &asked);
-    schedule_free(&all.plan);
+    schedule_free(&all.calls);
     trace_free(&all.workload);
     return status;
 }

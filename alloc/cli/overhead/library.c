@@ -35,12 +35,16 @@ static bool range_inspect(void *range, allocator_usage *usage)
     return true;
 }
 
-static allocator_totals range_finish(void *range)
+static allocator_totals range_totals(void *range)
 {
     clp_range_stats stats;
     clp_range_get_stats(range, &stats);
-    clp_range_destroy(range);
     return (allocator_totals){stats.high_water, stats.high_water > 0};
+}
+
+static void range_destroy(void *range)
+{
+    clp_range_destroy(range);
 }
 
 const allocator allocator_range = {
@@ -51,7 +55,8 @@ const allocator allocator_range = {
     .alloc = range_alloc,
     .free = range_free,
     .inspect = range_inspect,
-    .finish = range_finish,
+    .totals = range_totals,
+    .destroy = range_destroy,
 };
 
 /* ---- Pools ---------------------------------------------------------------------------------- */
@@ -152,14 +157,19 @@ static bool pool_inspect(void *user, allocator_usage *usage)
     return true;
 }
 
-static allocator_totals pool_finish(void *user)
+static allocator_totals pool_totals(void *user)
 {
-    pool_state *const state = user;
+    const pool_state *const state = user;
     clp_stats stats;
     clp_pool_get_stats(state->pool, &stats);
+    return (allocator_totals){stats.peak_reserved, stats.driver_allocations};
+}
+
+static void pool_destroy(void *user)
+{
+    pool_state *const state = user;
     clp_pool_destroy(state->pool);
     free(state);
-    return (allocator_totals){stats.peak_reserved, stats.driver_allocations};
 }
 
 const allocator allocator_buffer = {
@@ -170,7 +180,8 @@ const allocator allocator_buffer = {
     .alloc = buffer_alloc,
     .free = buffer_free,
     .inspect = pool_inspect,
-    .finish = pool_finish,
+    .totals = pool_totals,
+    .destroy = pool_destroy,
 };
 
 const allocator allocator_svm = {
@@ -181,5 +192,6 @@ const allocator allocator_svm = {
     .alloc = svm_alloc,
     .free = svm_free,
     .inspect = pool_inspect,
-    .finish = pool_finish,
+    .totals = pool_totals,
+    .destroy = pool_destroy,
 };

@@ -26,7 +26,7 @@ typedef struct box {
 
 static const trace_block *nth_block(const map *view, size_t n)
 {
-    return &view->all->workload.blocks[view->all->plan.blocks[n]];
+    return &view->all->workload.blocks[view->all->calls.blocks[n]];
 }
 
 static box nth_box(const map *view, size_t n, int layer)
@@ -70,7 +70,7 @@ static void sum_cells(coverage cells)
 
 static void cover(const map *view, int layer, coverage cells)
 {
-    for (size_t n = 0; n < view->all->plan.allocations; n++) {
+    for (size_t n = 0; n < view->all->calls.allocations; n++) {
         const box area = nth_box(view, n, layer);
         add_corner(cells, area.left, area.bottom, 1);
         add_corner(cells, area.right, area.bottom, -1);
@@ -158,7 +158,7 @@ static void open_rect(FILE *page, box area, bool outlined)
 static void write_padding(const map *view, FILE *page)
 {
     fputs("<g class=\"pads\">\n", page);
-    for (size_t n = 0; n < view->all->plan.allocations; n++) {
+    for (size_t n = 0; n < view->all->calls.allocations; n++) {
         const box area = nth_box(view, n, PADDING);
         if ((area.top - area.bottom) * HEIGHT < 0.01)
             continue;
@@ -172,7 +172,7 @@ static void write_padding(const map *view, FILE *page)
 static void write_blocks(const map *view, bool over_bitmap, FILE *page)
 {
     fprintf(page, "<g class=\"blocks\"%s>\n", over_bitmap ? " fill-opacity=\"0\"" : "");
-    for (size_t n = 0; n < view->all->plan.allocations; n++) {
+    for (size_t n = 0; n < view->all->calls.allocations; n++) {
         const box area = nth_box(view, n, LIVE);
         const double width = area.right - area.left, height = area.top - area.bottom;
         const bool thick = height * HEIGHT >= 2 && width * WIDTH >= 2;
@@ -204,30 +204,31 @@ static void write_axes(const map *view, FILE *page)
             "<path stroke-dasharray=\"6 4\" d=\"M%d %.1fh%d\"/></g>\n",
             LEFT, TOP + HEIGHT + 20, view->begin, WIDTH / 2, WIDTH, view->end, LEFT, TOP, WIDTH,
             HEIGHT, WIDTH, LEFT,
-            TOP + HEIGHT * (1 - (double)view->all->plan.peak_live / (double)view->top), WIDTH);
+            TOP + HEIGHT * (1 - (double)view->all->calls.peak_live / (double)view->top), WIDTH);
 }
 
 static bool write_map(map *view, FILE *page)
 {
-    const schedule *const plan = &view->all->plan;
-    const replay job = {.plan = plan,
+    const schedule *const calls = &view->all->calls;
+    const replay job = {.calls = calls,
                         .way = &allocator_range,
                         .settings = {.alignment = view->alignment},
                         .addresses = view->offsets,
-                        .runs = 1};
+                        .repeat = 1,
+                        .count = 1};
     replay_result result;
     if (!replay_run(&job, &result))
         return false;
     view->top = result.peak_reserved;
     view->begin = nth_block(view, 0)->lower;
-    for (size_t n = 0; n < plan->allocations; n++)
+    for (size_t n = 0; n < calls->allocations; n++)
         view->end = clp_max(view->end, nth_block(view, n)->upper);
 
     fprintf(page,
             "<h3>Alignment %" PRIu64 ": %s times the live bytes</h3>\n"
             "<svg viewBox=\"0 0 920 %d\" role=\"img\" aria-label=\"Offset over time\">\n",
             view->alignment, format_ratio(study_ratio(view->all, &result)).text, TOP + HEIGHT + 28);
-    const bool many = plan->allocations > MAX_SHAPES;
+    const bool many = calls->allocations > MAX_SHAPES;
     if (!many)
         write_padding(view, page);
     else if (!write_bitmap(view, page))
@@ -241,7 +242,7 @@ static bool write_map(map *view, FILE *page)
 bool study_write_map(const study *all, uint64_t alignment, FILE *page)
 {
     map view = {.all = all, .alignment = alignment};
-    view.offsets = calloc(all->plan.allocations, sizeof *view.offsets);
+    view.offsets = calloc(all->calls.allocations, sizeof *view.offsets);
     const bool written =
         view.offsets ? write_map(&view, page) : clp_fail(false, "out of memory for the map");
     free(view.offsets);

@@ -39,11 +39,9 @@ static bool model_give(model *state, uint64_t bytes)
     return true;
 }
 
-static allocator_totals model_finish(void *state)
+static allocator_totals model_totals(void *state)
 {
-    const allocator_totals totals = ((model *)state)->totals;
-    free(state);
-    return totals;
+    return ((const model *)state)->totals;
 }
 
 /* ---- jemalloc 5, with pages of 4 KiB -------------------------------------------------------- */
@@ -78,7 +76,8 @@ const allocator allocator_jemalloc = {
     .create = model_create,
     .alloc = jemalloc_alloc,
     .free = jemalloc_free,
-    .finish = model_finish,
+    .totals = model_totals,
+    .destroy = free,
 };
 
 /* ---- No pool -------------------------------------------------------------------------------- */
@@ -104,7 +103,8 @@ const allocator allocator_driver = {
     .create = model_create,
     .alloc = driver_alloc,
     .free = driver_free,
-    .finish = model_finish,
+    .totals = model_totals,
+    .destroy = free,
 };
 
 /* ---- A cache of whole buffers --------------------------------------------------------------- */
@@ -152,5 +152,6 @@ const allocator allocator_bins = {
     .create = model_create,
     .alloc = bins_alloc,
     .free = bins_free,
-    .finish = model_finish,
+    .totals = model_totals,
+    .destroy = free,
 };

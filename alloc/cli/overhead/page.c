@@ -142,7 +142,7 @@ static bool write_maps(const study *all, FILE *page)
         page);
     const size_t focus = study_focus(all);
     const uint64_t least = all->results[0][0].parts[PART_PADDING];
-    if (all->results[focus][0].parts[PART_PADDING] > least + all->plan.peak_live / 20 &&
+    if (all->results[focus][0].parts[PART_PADDING] > least + all->calls.peak_live / 20 &&
         !study_write_map(all, all->alignments[0], page))
         return false;
     return study_write_map(all, all->alignments[focus], page);
@@ -157,7 +157,7 @@ static void write_table(const study *all, FILE *page)
           page);
     for (part each = PART_PADDING; each < PARTS; each++)
         fprintf(page, "<th>%s", part_names[each]);
-    fputs("<th>driver calls\n", page);
+    fprintf(page, "<th>driver calls%s\n", all->repeat > 1 ? "<th>share of the last run" : "");
     for (size_t row = 0; row < all->alignment_count; row++) {
         fputs("<tbody>\n", page);
         for (size_t column = 0; column < all->allocator_count; column++) {
@@ -168,6 +168,8 @@ static void write_table(const study *all, FILE *page)
             for (part each = PART_PADDING; each < PARTS; each++)
                 fprintf(page, "<td>%s", format_bytes(result->parts[each]).text);
             fprintf(page, "<td>%s\n", format_calls(result).text);
+            if (all->repeat > 1)
+                fprintf(page, "<td>%s\n", format_share(all, result).text);
         }
     }
     fputs("</table></div>\n", page);
@@ -180,12 +182,14 @@ static bool write_page(const study *all, FILE *page)
     fputs("</title>\n<h1>Memory overhead: ", page);
     html_text(page, all->name);
     fprintf(page, "</h1>\n<p>%s allocations, with at most %s bytes live.",
-            format_count(all->plan.allocations).text, format_count(all->plan.peak_live).text);
+            format_count(all->calls.allocations).text, format_count(all->calls.peak_live).text);
+    if (all->repeat > 1)
+        fprintf(page, " The workload runs %s times.", format_count(all->repeat).text);
     if (all->strictest > all->alignments[0])
         fprintf(page, " Blocks keep their own alignment, up to %" PRIu64 ", where that is larger.",
                 all->strictest);
     fprintf(page, "</p>\n<p class=\"advice\">%s</p>\n", all->advice);
-    if (all->plan.allocations > 0) {
+    if (all->calls.allocations > 0) {
         write_chart(all, page);
         if (!write_maps(all, page))
             return false;

@@ -56,14 +56,26 @@ short_text format_calls(const replay_result *result)
                                       : (short_text){"-"};
 }
 
+short_text format_share(const study *all, const replay_result *result)
+{
+    short_text out = {"-"};
+    if (result->driver_allocations)
+        snprintf(out.text, sizeof out.text, "%.2f%%", 100 * study_driver_share(all, result));
+    return out;
+}
+
 /* ---- The table ------------------------------------------------------------------------------ */
 
 static void print_heading(const study *all)
 {
     for (const char *c = all->name; *c; c++)
         putchar(iscntrl((unsigned char)*c) ? '?' : *c);
-    printf(": %s allocations, at most %s bytes live\n", format_count(all->plan.allocations).text,
-           format_count(all->plan.peak_live).text);
+    printf(": %s allocations, at most %s bytes live\n", format_count(all->calls.allocations).text,
+           format_count(all->calls.peak_live).text);
+    if (all->repeat > 1)
+        printf("It runs %s times. 'last run' is the share of that run's allocations that reach the "
+               "driver.\n",
+               format_count(all->repeat).text);
     if (all->strictest > all->alignments[0])
         printf("Blocks keep their own alignment, up to %" PRIu64 ", where that is larger.\n",
                all->strictest);
@@ -77,7 +89,7 @@ static void print_details(const study *all)
     printf("\n%-16s %9s %11s %8s", "allocator", "alignment", "reserved", "x live");
     for (part each = PART_PADDING; each < PARTS; each++)
         printf(" %*s", each == PART_FRAGMENTATION ? 13 : 10, part_names[each]);
-    printf(" %12s\n", "driver calls");
+    printf(" %12s%s\n", "driver calls", all->repeat > 1 ? "  last run" : "");
     for (size_t row = 0; row < all->alignment_count; row++) {
         if (row > 0 && all->allocator_count > 1)
             putchar('\n');
@@ -89,7 +101,10 @@ static void print_details(const study *all)
             for (part each = PART_PADDING; each < PARTS; each++)
                 printf(" %*s", each == PART_FRAGMENTATION ? 13 : 10,
                        format_bytes(result->parts[each]).text);
-            printf(" %12s\n", format_calls(result).text);
+            printf(" %12s", format_calls(result).text);
+            if (all->repeat > 1)
+                printf(" %9s", format_share(all, result).text);
+            putchar('\n');
         }
     }
 }
@@ -116,7 +131,7 @@ static void print_summary(const study *all)
 
 void study_print_table(const study *all)
 {
-    if (all->plan.allocations == 0) {
+    if (all->calls.allocations == 0) {
         puts(all->advice);
         return;
     }
@@ -147,17 +162,20 @@ void study_print_csv(const study *all)
     printf("workload,allocator,model,alignment,peak_live,peak_reserved,ratio");
     for (part each = PART_PADDING; each < PARTS; each++)
         printf(",%s", part_names[each]);
-    puts(",driver_allocations");
+    printf(",driver_allocations%s\n", all->repeat > 1 ? ",last_run_driver_share" : "");
     for (size_t row = 0; row < all->alignment_count; row++) {
         for (size_t column = 0; column < all->allocator_count; column++) {
             const replay_result *const result = &all->results[row][column];
             print_csv_text(all->name);
             printf(",%s,%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%.6f", result->way->name,
-                   result->way->is_model ? "true" : "false", result->alignment, all->plan.peak_live,
-                   result->peak_reserved, study_ratio(all, result));
+                   result->way->is_model ? "true" : "false", result->alignment,
+                   all->calls.peak_live, result->peak_reserved, study_ratio(all, result));
             for (part each = PART_PADDING; each < PARTS; each++)
                 printf(",%" PRIu64, result->parts[each]);
-            printf(",%" PRIu64 "\n", result->driver_allocations);
+            printf(",%" PRIu64, result->driver_allocations);
+            if (all->repeat > 1)
+                printf(",%.6f", study_driver_share(all, result));
+            putchar('\n');
         }
     }
 }
@@ -165,13 +183,14 @@ void study_print_csv(const study *all)
 static json_t *result_json(const study *all, const replay_result *result)
 {
     const uint64_t *const parts = result->parts;
-    return json_pack("{ss sb sI sI sf sI sI sI sI sI}", "allocator", result->way->name, "model",
+    return json_pack("{ss sb sI sI sf sI sI sI sI sI sf}", "allocator", result->way->name, "model",
                      result->way->is_model, "alignment", (json_int_t)result->alignment,
                      "peak_reserved", (json_int_t)result->peak_reserved, "ratio",
                      study_ratio(all, result), "padding", (json_int_t)parts[PART_PADDING],
                      "fragmentation", (json_int_t)parts[PART_FRAGMENTATION], "idle",
                      (json_int_t)parts[PART_IDLE], "metadata", (json_int_t)parts[PART_METADATA],
-                     "driver_allocations", (json_int_t)result->driver_allocations);
+                     "driver_allocations", (json_int_t)result->driver_allocations,
+                     "last_run_driver_share", study_driver_share(all, result));
 }
 
 int study_print_json(const study *all)
@@ -185,8 +204,8 @@ int study_print_json(const study *all)
             }
         }
     }
-    return cli_print_json(json_pack("{so sI sI so ss}", "workload", cli_json_text(all->name),
-                                    "allocations", (json_int_t)all->plan.allocations, "peak_live",
-                                    (json_int_t)all->plan.peak_live, "results", results, "advice",
-                                    all->advice));
+    return cli_print_json(json_pack(
+        "{so sI sI sI so ss}", "workload", cli_json_text(all->name), "repeat",
+        (json_int_t)all->repeat, "allocations", (json_int_t)all->calls.allocations, "peak_live",
+        (json_int_t)all->calls.peak_live, "results", results, "advice", all->advice));
 }

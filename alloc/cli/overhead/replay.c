@@ -14,8 +14,8 @@ static size_t find_fullest(const replay *job, uint64_t *most)
 {
     size_t fullest = 0;
     uint64_t bytes = 0;
-    for (size_t i = 0; i < job->plan->count; i++) {
-        const step *const call = &job->plan->steps[i];
+    for (size_t i = 0; i < job->calls->count; i++) {
+        const step *const call = &job->calls->steps[i];
         const uint64_t rounded =
             job->way->rounded(call->size, step_alignment(call, job->settings.alignment));
         bytes += call->is_free ? -rounded : rounded;
@@ -27,20 +27,23 @@ static size_t find_fullest(const replay *job, uint64_t *most)
     return fullest;
 }
 
-static void show_progress(const replay *job, size_t steps_done)
+static void show_progress(const replay *job, double runs_done)
 {
-    const double done = (double)job->index + (double)steps_done / (double)job->plan->count;
-    progress_show("%2.0f%%: %s at alignment %" PRIu64, 100 * done / (double)job->runs,
+    const double done = (double)job->index + runs_done / (double)job->repeat;
+    progress_show("%2.0f%%: %s at alignment %" PRIu64, 100 * done / (double)job->count,
                   job->way->name, job->settings.alignment);
 }
 
-static bool play(const replay *job, void *state, allocator_handle *handles, allocator_usage *usage)
+static bool play(const replay *job, uint64_t run, void *state, allocator_handle *handles,
+                 allocator_usage *usage)
 {
     const allocator *const way = job->way;
-    const size_t fullest = find_fullest(job, &usage->padded);
+    const bool last = run + 1 == job->repeat;
+    const size_t fullest = last ? find_fullest(job, &usage->padded) : SIZE_MAX;
+    const size_t steps = last ? job->calls->count : 2 * job->calls->allocations;
     uint64_t *address = job->addresses;
-    for (size_t i = 0; i < job->plan->count; i++) {
-        const step *const call = &job->plan->steps[i];
+    for (size_t i = 0; i < steps; i++) {
+        const step *const call = &job->calls->steps[i];
         const uint64_t align = step_alignment(call, job->settings.alignment);
         allocator_handle *const handle = &handles[call->slot];
         if (call->is_free ? !way->free(state, call->size, align, *handle)
@@ -51,7 +54,7 @@ static bool play(const replay *job, void *state, allocator_handle *handles, allo
         if (i == fullest && way->inspect && !way->inspect(state, usage))
             return false;
         if (i % STEPS_PER_PROGRESS == 0 && progress_due())
-            show_progress(job, i);
+            show_progress(job, (double)run + (double)i / (double)steps);
     }
     return true;
 }
@@ -60,7 +63,7 @@ static bool play(const replay *job, void *state, allocator_handle *handles, allo
  * a lesser alignment, and has none behind its last block. */
 static void split(const replay *job, const allocator_usage *usage, replay_result *result)
 {
-    const uint64_t live = job->plan->peak_live;
+    const uint64_t live = job->calls->peak_live;
     const uint64_t padded = clp_min(clp_max(usage->padded, live), result->peak_reserved);
     const uint64_t unused = result->peak_reserved - padded;
     const uint64_t idle = job->way->never_carves ? unused : clp_min(usage->idle, unused);
@@ -72,13 +75,20 @@ static void split(const replay *job, const allocator_usage *usage, replay_result
 
 bool replay_run(const replay *job, replay_result *result)
 {
-    allocator_handle *const handles = calloc((size_t)job->plan->slots + 1, sizeof *handles);
+    allocator_handle *const handles = calloc((size_t)job->calls->slots + 1, sizeof *handles);
     if (!handles)
-        return clp_fail(false, "out of memory for %" PRIu32 " live blocks", job->plan->slots);
+        return clp_fail(false, "out of memory for %" PRIu32 " live blocks", job->calls->slots);
     void *const state = job->way->create(&job->settings);
     allocator_usage usage = {0};
-    const bool played = state && play(job, state, handles, &usage);
-    const allocator_totals totals = state ? job->way->finish(state) : (allocator_totals){0};
+    allocator_totals before = {0}, totals = {0};
+    bool played = state;
+    for (uint64_t run = 0; played && run < job->repeat; run++) {
+        before = totals;
+        played = play(job, run, state, handles, &usage);
+        totals = job->way->totals(state);
+    }
+    if (state)
+        job->way->destroy(state);
     free(handles);
     if (!played)
         return clp_fail(false, "%s at alignment %" PRIu64 ": %s", job->way->name,
@@ -86,7 +96,9 @@ bool replay_run(const replay *job, replay_result *result)
     *result = (replay_result){.way = job->way,
                               .alignment = job->settings.alignment,
                               .peak_reserved = totals.peak_reserved,
-                              .driver_allocations = totals.driver_allocations};
+                              .driver_allocations = totals.driver_allocations,
+                              .last_run_driver_allocations =
+                                  totals.driver_allocations - before.driver_allocations};
     split(job, &usage, result);
     return true;
 }

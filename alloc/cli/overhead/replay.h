@@ -1,7 +1,8 @@
 /* Playing a schedule on one allocator at one alignment, and splitting the overhead.
  *
- * The split is taken at the fullest moment: just after the first allocation at which the live
- * blocks, each rounded up as the allocator rounds it, take the most bytes. The parts add up:
+ * The split is taken at the fullest moment of the last run: just after the first allocation at
+ * which the live blocks, each rounded up as the allocator rounds it, take the most bytes. The parts
+ * add up:
  *
  *     peak_reserved = peak_live + padding + fragmentation + idle
  *
@@ -20,15 +21,17 @@ typedef struct replay_result {
     uint64_t alignment;
     uint64_t peak_reserved;
     uint64_t driver_allocations;
+    uint64_t last_run_driver_allocations;
     uint64_t parts[PARTS];
 } replay_result;
 
 typedef struct replay {
-    const schedule *plan;
+    const schedule *calls;
     const allocator *way;
     allocator_settings settings;
+    uint64_t repeat;     /* how many runs follow each other on the same allocator; at least 1 */
     uint64_t *addresses; /* if not NULL, it receives each allocation's address in turn */
-    size_t index, runs;  /* its place among all the replays, for the progress line */
+    size_t index, count; /* its place among all the replays, for the progress line */
 } replay;
 
 /* Returns false with the cause in clp_last_error(). */

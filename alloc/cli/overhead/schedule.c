@@ -34,16 +34,17 @@ static void sort_events(event **events, event **spare, size_t count)
     }
 }
 
-static void add_step(schedule *plan, const trace_block *block, uint32_t slot, bool is_free)
+static void add_step(schedule *calls, const trace_block *block, uint32_t slot, bool is_free)
 {
-    plan->steps[plan->count++] = (step){.size = block->size,
-                                        .slot = slot,
-                                        .alignment_bits = (uint8_t)clp_lowest_bit(block->alignment),
-                                        .is_free = is_free};
+    calls->steps[calls->count++] =
+        (step){.size = block->size,
+               .slot = slot,
+               .alignment_bits = (uint8_t)clp_lowest_bit(block->alignment),
+               .is_free = is_free};
 }
 
 /* `scratch` has room for two numbers a block. */
-static void merge_events(schedule *plan, const trace *workload, const event *starts,
+static void merge_events(schedule *calls, const trace *workload, const event *starts,
                          const event *ends, uint32_t *scratch)
 {
     uint32_t *const slot_of = scratch, *const unused = scratch + workload->count;
@@ -54,28 +55,32 @@ static void merge_events(schedule *plan, const trace *workload, const event *sta
         for (; ends->time <= starts[i].time; ends++) {
             const trace_block *const block = &workload->blocks[ends->block];
             unused[unused_count++] = slot_of[ends->block];
-            add_step(plan, block, slot_of[ends->block], true);
+            add_step(calls, block, slot_of[ends->block], true);
             live -= block->size;
         }
-        const uint32_t index = plan->blocks[i] = starts[i].block;
-        slot_of[index] = unused_count ? unused[--unused_count] : plan->slots++;
-        add_step(plan, &workload->blocks[index], slot_of[index], false);
+        const uint32_t index = calls->blocks[i] = starts[i].block;
+        slot_of[index] = unused_count ? unused[--unused_count] : calls->slots++;
+        add_step(calls, &workload->blocks[index], slot_of[index], false);
         live += workload->blocks[index].size;
-        plan->peak_live = clp_max(plan->peak_live, live);
+        calls->peak_live = clp_max(calls->peak_live, live);
     }
+    const size_t count = calls->count;
+    for (; calls->count < 2 * workload->count; ends++)
+        add_step(calls, &workload->blocks[ends->block], slot_of[ends->block], true);
+    calls->count = count;
 }
 
-bool schedule_make(schedule *plan, const trace *workload)
+bool schedule_make(schedule *calls, const trace *workload)
 {
     const size_t count = workload->count;
-    *plan = (schedule){.allocations = count};
+    *calls = (schedule){.allocations = count};
     if (count == 0)
         return true;
-    plan->steps = calloc(2 * count, sizeof *plan->steps);
-    plan->blocks = calloc(count, sizeof *plan->blocks);
+    calls->steps = calloc(2 * count, sizeof *calls->steps);
+    calls->blocks = calloc(count, sizeof *calls->blocks);
     event *starts = calloc(count, sizeof *starts), *ends = calloc(count, sizeof *ends),
           *spare = calloc(count, sizeof *spare);
-    const bool allocated = plan->steps && plan->blocks && starts && ends && spare;
+    const bool allocated = calls->steps && calls->blocks && starts && ends && spare;
     if (allocated) {
         for (uint32_t i = 0; i < count; i++) {
             starts[i] = (event){workload->blocks[i].lower, i};
@@ -83,7 +88,7 @@ bool schedule_make(schedule *plan, const trace *workload)
         }
         sort_events(&starts, &spare, count);
         sort_events(&ends, &spare, count);
-        merge_events(plan, workload, starts, ends, (uint32_t *)spare);
+        merge_events(calls, workload, starts, ends, (uint32_t *)spare);
     }
     free(starts);
     free(ends);
@@ -91,9 +96,9 @@ bool schedule_make(schedule *plan, const trace *workload)
     return allocated || clp_fail(false, "out of memory for %zu allocations", count);
 }
 
-void schedule_free(schedule *plan)
+void schedule_free(schedule *calls)
 {
-    free(plan->steps);
-    free(plan->blocks);
-    *plan = (schedule){0};
+    free(calls->steps);
+    free(calls->blocks);
+    *calls = (schedule){0};
 }

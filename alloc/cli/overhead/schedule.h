@@ -12,11 +12,10 @@ typedef struct step {
     bool is_free;
 } step;
 
-/* At equal times frees come first, and then allocations, each in the trace's order. The frees
- * after the last allocation are left out, since they change no peak. */
+/* At equal times frees come first, and then allocations, each in the trace's order. */
 typedef struct schedule {
-    step *steps;
-    size_t count;
+    step *steps;  /* two for each allocation */
+    size_t count; /* up to the last allocation, after which no peak changes */
     size_t allocations;
     uint32_t *blocks; /* for each allocation in turn, its index in the trace */
     uint32_t slots;   /* the most blocks that are live at once */
@@ -24,8 +23,8 @@ typedef struct schedule {
 } schedule;
 
 /* Fails only for lack of memory. Free the schedule either way. */
-bool schedule_make(schedule *plan, const trace *workload);
-void schedule_free(schedule *plan);
+bool schedule_make(schedule *calls, const trace *workload);
+void schedule_free(schedule *calls);
 
 /* The alignment that a step gets when all blocks need at least `least`. */
 static inline uint64_t step_alignment(const step *call, uint64_t least)

@@ -12,7 +12,8 @@ enum { STUDY_ALIGNMENT_BITS = 20, STUDY_MAX_ALLOCATORS = 6 };
 typedef struct study {
     const char *name; /* from the user: any bytes */
     trace workload;
-    schedule plan;
+    schedule calls;
+    uint64_t repeat;
     uint64_t strictest; /* the largest alignment that a block of the trace asks for */
     size_t alignment_count, allocator_count;
     uint64_t alignments[STUDY_ALIGNMENT_BITS + 1]; /* rising */
@@ -24,7 +25,13 @@ typedef struct study {
 /* Peak reserved over peak live bytes; 1 for an empty workload. */
 static inline double study_ratio(const study *all, const replay_result *result)
 {
-    return all->plan.peak_live ? (double)result->peak_reserved / (double)all->plan.peak_live : 1;
+    return all->calls.peak_live ? (double)result->peak_reserved / (double)all->calls.peak_live : 1;
+}
+
+/* The share of the last run's allocations that reached the driver. */
+static inline double study_driver_share(const study *all, const replay_result *result)
+{
+    return (double)result->last_run_driver_allocations / (double)clp_max(all->calls.allocations, 1);
 }
 
 /* Text that lasts for the expression it is made in. */
@@ -37,6 +44,7 @@ short_text format_count(uint64_t count);              /* "18,692" */
 short_text format_ratio(double ratio);                /* four digits or more */
 short_text format_label(const allocator *way);        /* "bins (model)" */
 short_text format_calls(const replay_result *result); /* "-" where a model has no driver */
+short_text format_share(const study *all, const replay_result *result); /* "1.25%", or "-" */
 
 /* Which of the alignments the advice and the map speak of: a GPU's 512, or the nearest below. */
 size_t study_focus(const study *all);
