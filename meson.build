@@ -38,6 +38,7 @@ private_include = include_directories('alloc')
 fs = import('fs')
 
 subdir('alloc')
+subdir(get_option('python') ? 'python' : 'cmake')
 if want['examples'].allowed()
   subdir('examples')
 endif

@@ -16,7 +16,7 @@ libclpool = both_libraries('clpool', core_sources, opencl_sources,
   gnu_symbol_visibility: 'hidden',
   link_args: keep_loaded,
   version: meson.project_version(),
-  install: true)
+  install: not get_option('python'))
 
 # The library as users link it.
 clpool_dep = declare_dependency(
@@ -31,6 +31,11 @@ clpool_private_dep = declare_dependency(
   link_with: libclpool.get_static_lib(),
   include_directories: [public_include, private_include],
   dependencies: [opencl, threads])
+
+# The Python package holds the library, and nothing else goes into its wheel.
+if get_option('python')
+  subdir_done()
+endif
 
 install_subdir('../include/clpool', install_dir: get_option('includedir'))
 pkgconfig = import('pkgconfig')

@@ -6,6 +6,6 @@ bench_harness_dep = declare_dependency(
 
 # Each suite is a program named bench-SUITE, and adds itself to this list.
 bench_programs = []
-foreach suite : ['peers', 'access', 'pack', 'host', 'driver', 'layer', 'heap', 'plan']
+foreach suite : ['peers', 'access', 'pack', 'host', 'driver', 'layer', 'heap', 'plan', 'transfers']
   subdir(suite)
 endforeach

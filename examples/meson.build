@@ -1,4 +1,4 @@
 foreach example : ['common', 'nodes', 'stl', 'bmp', 'arrays', 'custom', 'las', 'q4', 'words',
-                   'graph']
+                   'graph', 'stream']
   subdir(example)
 endforeach
