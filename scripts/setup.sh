@@ -6,8 +6,8 @@ set -euo pipefail
 build=(python3 gcc libc6-dev meson ninja-build pkg-config ocl-icd-opencl-dev opencl-c-headers)
 command=(libjansson-dev libcsv-dev libclang-dev)
 tests=(clang g++ git cmake groff-base binutils libcriterion-dev libjemalloc-dev opencl-clhpp-headers
-    pocl-opencl-icd mesa-opencl-icd oclgrind assimp-testmodels clblast-tests)
-bench=(g++ libjemalloc-dev libmimalloc-dev python3-pyopencl)
+    libboost-dev pocl-opencl-icd mesa-opencl-icd oclgrind assimp-testmodels clblast-tests)
+bench=(g++ libjemalloc-dev libmimalloc-dev python3-pyopencl python3-cffi)
 ci=(clang-format clang-tidy libclang-rt-dev abigail-tools gcovr shellcheck mypy black flake8)
 
 wanted=()

@@ -2,9 +2,9 @@
  * TLS, and a library that is loaded with dlopen gets very little of that. */
 #include "base/error.h"
 
-#include <pthread.h>
+#include "base/os.h"
+
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,35 +12,22 @@
 enum { MESSAGE_BYTES = 1024 };
 
 static _Thread_local const char *last_message = "";
-static pthread_key_t buffer_key;
-static bool have_key;
+static _Thread_local char *own_buffer;
 
 static void buffer_destroy(void *buffer)
 {
     last_message = "";
+    own_buffer = NULL;
     free(buffer);
-}
-
-static void key_create(void)
-{
-    have_key = pthread_key_create(&buffer_key, buffer_destroy) == 0;
 }
 
 static char *buffer_get(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, key_create);
-    if (!have_key)
-        return NULL;
-    char *buffer = pthread_getspecific(buffer_key);
-    if (buffer)
-        return buffer;
-    buffer = malloc(MESSAGE_BYTES);
-    if (buffer && pthread_setspecific(buffer_key, buffer) != 0) {
-        free(buffer);
-        return NULL;
-    }
-    return buffer;
+    static clp_exit_hook hook = {.handler = buffer_destroy};
+    if (!own_buffer && (own_buffer = malloc(MESSAGE_BYTES)) &&
+        !clp_at_thread_exit(&hook, own_buffer))
+        buffer_destroy(own_buffer);
+    return own_buffer;
 }
 
 void clp_set_error(const char *format, ...)

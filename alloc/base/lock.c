@@ -1,7 +1,5 @@
 #include "base/lock.h"
 
-#include <time.h>
-
 enum { SPINS = 8 };
 
 static void relax(uint32_t times)
@@ -13,12 +11,6 @@ static void relax(uint32_t times)
         atomic_signal_fence(memory_order_seq_cst);
 #endif
     }
-}
-
-void clp_nap(uint32_t round)
-{
-    const struct timespec time = {.tv_nsec = 16000L << clp_min(round, 6)};
-    nanosleep(&time, NULL);
 }
 
 /* Backing off leaves the lock, and all that it guards, in its holder's cache for a few turns. */

@@ -5,6 +5,7 @@
 #define CLP_BASE_LOCK_H
 
 #include "base/arith.h"
+#include "base/os.h"
 
 #include <stdatomic.h>
 
@@ -28,8 +29,5 @@ static inline void clp_brief_release(clp_brief_lock *lock)
 {
     atomic_store_explicit(&lock->held, false, memory_order_release);
 }
-
-/* Sleeps between polls: for 16 microseconds in round 0, doubling up to a millisecond. */
-void clp_nap(uint32_t round);
 
 #endif

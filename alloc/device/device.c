@@ -31,35 +31,13 @@ static void copy_name(char name[CLP_NAME_BYTES], const char *text)
     name[length] = '\0';
 }
 
-static const struct {
-    const char *platform;
-    uint32_t quirks;
-} drivers[] = {
-    /* Seen in Mesa 22.3. */
-    {"rusticl", CLP_QUIRK_FINISH_NEEDS_UNFLUSHED},
-    /* Seen in driver 580. */
-    {"NVIDIA CUDA", CLP_QUIRK_OVERLAP_CRASHES},
-    /* 7.1 adds hidden sub-buffers to a parent; the basic device of 3.1 hangs on a user event. */
-    {"Portable Computing Language", CLP_QUIRK_CARVING_SHOWS},
-    /* From ROCm's sources, and from compiling for gfx803 to gfx1100. */
-    {"AMD Accelerated Parallel Processing", CLP_QUIRK_UNALIGNED_ACCESS},
-};
-
-static uint32_t quirks_of(const clp_device_info *device)
-{
-    for (size_t i = 0; i < CLP_COUNT(drivers); i++)
-        if (strcmp(device->platform, drivers[i].platform) == 0)
-            return drivers[i].quirks;
-    return 0;
-}
-
 cl_int clp_device_query(cl_device_id device, clp_device_info *info)
 {
     *info = (clp_device_info){.id = device};
-    char name[LONG_NAME_BYTES] = "", version[LONG_NAME_BYTES] = "";
+    char name[LONG_NAME_BYTES] = "", version[LONG_NAME_BYTES] = "", driver[LONG_NAME_BYTES] = "";
     cl_platform_id platform = NULL;
     cl_uint alignment_bits = 0;
-    cl_bool little_endian = CL_TRUE;
+    cl_bool little_endian = CL_TRUE, unified = CL_FALSE;
     const struct {
         cl_device_info what;
         size_t size;
@@ -67,6 +45,7 @@ cl_int clp_device_query(cl_device_id device, clp_device_info *info)
     } queries[] = {
         {CL_DEVICE_NAME, sizeof name, name},
         {CL_DEVICE_VERSION, sizeof version, version},
+        {CL_DRIVER_VERSION, sizeof driver, driver},
         {CL_DEVICE_PLATFORM, sizeof platform, &platform},
         {CL_DEVICE_TYPE, sizeof info->type, &info->type},
         {CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits},
@@ -74,6 +53,7 @@ cl_int clp_device_query(cl_device_id device, clp_device_info *info)
         {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof info->global_memory, &info->global_memory},
         {CL_DEVICE_ADDRESS_BITS, sizeof info->address_bits, &info->address_bits},
         {CL_DEVICE_ENDIAN_LITTLE, sizeof little_endian, &little_endian},
+        {CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified},
     };
     for (size_t i = 0; i < CLP_COUNT(queries); i++) {
         const cl_int status =
@@ -85,6 +65,7 @@ cl_int clp_device_query(cl_device_id device, clp_device_info *info)
     copy_name(info->version, version);
     info->base_alignment = clp_base_alignment_bytes(alignment_bits);
     info->little_endian = little_endian;
+    info->shares_host_memory = unified;
 
     if (may_have_svm(version)) {
         const cl_int status =
@@ -94,7 +75,7 @@ cl_int clp_device_query(cl_device_id device, clp_device_info *info)
     }
     const cl_int status = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
     copy_name(info->platform, name);
-    info->quirks = quirks_of(info);
+    info->quirks = clp_quirks_of(name, driver);
     return clp_driver(status, "clGetPlatformInfo");
 }
 

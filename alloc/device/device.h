@@ -2,23 +2,13 @@
 #ifndef CLP_DEVICE_DEVICE_H
 #define CLP_DEVICE_DEVICE_H
 
+#include "device/quirks.h"
+
 #include <clpool/device.h>
 
 #include <stdbool.h>
 
 enum { CLP_NAME_BYTES = 256 };
-
-/* What some drivers do that the rest of the code must allow for. device.c says which has which. */
-typedef enum clp_quirk {
-    /* clFinish waits only if the queue has unflushed commands. */
-    CLP_QUIRK_FINISH_NEEDS_UNFLUSHED = 1 << 0,
-    /* The driver crashes over sub-buffers that overlap. */
-    CLP_QUIRK_OVERLAP_CRASHES = 1 << 1,
-    /* Even trying sub-buffers is harmful. */
-    CLP_QUIRK_CARVING_SHOWS = 1 << 2,
-    /* Global memory takes misaligned accesses, so the compiler splits them best. */
-    CLP_QUIRK_UNALIGNED_ACCESS = 1 << 3,
-} clp_quirk;
 
 typedef struct clp_device_info {
     cl_device_id id;
@@ -32,6 +22,7 @@ typedef struct clp_device_info {
     cl_device_svm_capabilities svm; /* 0 if it has none */
     cl_uint address_bits;
     bool little_endian;
+    bool shares_host_memory;
     uint32_t quirks; /* of clp_quirk */
 } clp_device_info;
 

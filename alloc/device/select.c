@@ -1,5 +1,6 @@
 /* Picking one device by index or by name. */
 #include "base/error.h"
+#include "base/os.h"
 #include "device/device.h"
 
 #include <stdlib.h>
@@ -53,7 +54,7 @@ static cl_int choose(const clp_device_info *devices, size_t count, const char *s
 cl_device_id clp_device_select(const char *selector, cl_int *err)
 {
     if (!selector || !*selector)
-        selector = getenv("CLPOOL_DEVICE");
+        selector = clp_environment("CLPOOL_DEVICE");
     clp_device_info *devices = NULL;
     size_t count = 0;
     cl_device_id chosen = NULL;

@@ -206,7 +206,7 @@ void probe_context(cl_context context, context_traits *traits)
     const size_t half = (size_t)clp_max(traits->alignment, PIXEL_BYTES);
     probe test = {.context = context, .device = devices[0].id, .region = {half, half}};
     /* Drivers move a whole chunk between devices, so neighbours would disturb each other. */
-    const bool may_carve = count == 1 && !(devices[0].quirks & CLP_QUIRK_CARVING_SHOWS);
+    const bool may_carve = count == 1 && !(devices[0].quirks & CLP_QUIRK_EARLY_DESTRUCTORS);
     free(devices);
 
     const cl_uint at_first = driver_context_references(context);

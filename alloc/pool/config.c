@@ -28,7 +28,7 @@ static cl_int check_config(const clp_pool_config *config)
                                               "begin with `clp_pool_config config = {0}`");
     if (!config->devices != !config->num_devices)
         return clp_fail(CL_INVALID_VALUE, "the config has only one of devices and num_devices");
-    if ((uint32_t)config->svm_grain > CLP_SVM_NONE)
+    if ((uint32_t)config->svm_grain > CLP_SVM_FASTEST)
         return clp_fail(CL_INVALID_VALUE, "the config's svm_grain %d is no clp_svm_grain",
                         (int)config->svm_grain);
     if (config->limit && config->single_chunk && config->chunk_size > config->limit)
@@ -99,6 +99,9 @@ static cl_int choose_svm(clp_settings *settings, clp_svm_grain grain,
                          const clp_device_info *devices, size_t count)
 {
     const clp_device_info *const without = device_lacking(devices, count, CLP_SVM_COARSE);
+    for (size_t i = 0; i < count && grain == CLP_SVM_FASTEST && !without; i++)
+        grain = devices[i].shares_host_memory ? grain : CLP_SVM_COARSE;
+    grain = grain == CLP_SVM_FASTEST ? CLP_SVM_DEFAULT : grain;
     if (grain == CLP_SVM_DEFAULT && without) {
         grain = CLP_SVM_NONE;
         memcpy(settings->device_without_svm, without->name, sizeof without->name);

@@ -46,7 +46,8 @@ typedef enum clp_svm_grain {
     CLP_SVM_COARSE,
     CLP_SVM_FINE,
     CLP_SVM_FINE_ATOMICS,
-    CLP_SVM_NONE /* no SVM: what clp_svm_get_grain answers where a device has none */
+    CLP_SVM_NONE,   /* no SVM: what clp_svm_get_grain answers where a device has none */
+    CLP_SVM_FASTEST /* for kernels: coarse if a device has memory of its own, else the default */
 } clp_svm_grain;
 
 /* Zero is the default for every member. */
