@@ -16,8 +16,6 @@ static void write_offset(const clp_layout *layout, const clp_field_info *field, 
     clp_text_printf(text, " + %u", field->offset);
 
     const clp_leaf *const leaf = clp_layout_leaf(layout, field);
-    if (leaf->is_array && leaf->num_steps == 0)
-        clp_text_printf(text, " + j_ * 0"); /* an array of one */
     uint32_t inner = 1;
     for (uint32_t k = 0; k < leaf->num_steps; k++) {
         clp_text_printf(text, " + j_");
@@ -25,7 +23,7 @@ static void write_offset(const clp_layout *layout, const clp_field_info *field, 
             clp_text_printf(text, " / %u", inner);
         if (k + 1 < leaf->num_steps)
             clp_text_printf(text, " %% %u", leaf->steps[k].count);
-        clp_text_printf(text, " * %u", leaf->steps[k].stride);
+        clp_text_printf(text, " * %u", leaf->steps[k].stride / 8 * tile);
         inner *= leaf->steps[k].count;
     }
 }
@@ -103,20 +101,11 @@ static void write_summary(const clp_layout_info *info, clp_text *text)
     clp_text_printf(text, " */\n");
 }
 
-/* FNV-1a. */
-static uint32_t hash_of(const char *chars)
-{
-    uint32_t hash = 2166136261U;
-    for (; *chars; chars++)
-        hash = (hash ^ (uint8_t)*chars) * 16777619U;
-    return hash;
-}
-
 /* The guard depends on the contents, so that a second, different layout of one name is an error and
  * is not silently skipped. */
 static clp_status write_header(const clp_layout_info *info, const char *accessors, char **header)
 {
-    const uint32_t hash = hash_of(accessors);
+    const uint32_t hash = clp_text_hash(accessors);
     clp_text text = {0};
     write_summary(info, &text);
     clp_text_printf(&text,

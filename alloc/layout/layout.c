@@ -64,12 +64,18 @@ const clp_layout_info *clp_layout_describe(const clp_layout *layout)
     return layout ? &layout->info : NULL;
 }
 
+static bool lies_before(const clp_field_info *a, const clp_field_info *b)
+{
+    return a->offset != b->offset ? a->offset < b->offset : a->first_bit < b->first_bit;
+}
+
 const clp_field_info *clp_layout_next(const clp_layout *layout, const clp_field_info *field)
 {
     const clp_field_info *next = NULL;
     for (const clp_field_info *f = layout->fields; f < layout->fields + layout->info.num_fields;
          f++) {
-        if ((!field || f->offset > field->offset) && (!next || f->offset < next->offset))
+        if (!f->is_view && !f->tail && (!field || lies_before(field, f)) &&
+            (!next || lies_before(f, next)))
             next = f;
     }
     return next;

@@ -1,8 +1,9 @@
 /* A layout is made in two steps. flatten.c checks the user's table and copies it into `members`,
- * a tree stored parents first. place.c then gives an address to each element of the leaves:
+ * a tree stored parents first. place.c then gives each element of the leaves a position, counted in
+ * bits from the start of the record: the leaf's `bit`, plus the element's steps.
  *
- *   row layouts   i * size + offset + the element's steps
- *   tiled         i / TILE * TILE * size + i % TILE * element size + offset + the element's steps
+ * In a row layout, that is where the element lies. In tiles, it is where it would lie if the
+ * record's columns were one row, and clp_layout_byte turns it into an address.
  *
  * Nothing changes after that, so there is no locking. */
 #ifndef CLP_LAYOUT_LAYOUT_H
@@ -15,31 +16,41 @@
 
 /* A row of the table. The record itself is the first. */
 typedef struct clp_member {
-    char *name;        /* whole: outer_inner */
-    const char *own;   /* the end of that: inner */
-    uint32_t parent;   /* an index */
-    uint32_t end;      /* the index after its last descendant */
-    uint32_t count;    /* as in the table, so 0 if it is no array */
-    uint32_t raised;   /* the table's `align`, at least 1 */
-    bool keep_aligned; /* it or an ancestor asked for that */
-    clp_type type;     /* as stored, so packed in `tight` and `tiled`; zero for a record */
+    clp_field row;   /* as given, but with copies of its strings, and no `fields` */
+    char *name;      /* whole: outer_inner */
+    uint32_t parent; /* an index */
+    uint32_t end;    /* the index after its last descendant */
+    clp_type type;   /* as stored, so packed in `tight` and `tiled`; zero for a record */
     char type_name[CLP_TYPE_NAME_BYTES]; /* as in the table */
 
-    /* Used by the layouts that keep nested records whole. */
-    uint32_t offset, size, align; /* within the parent; of one element */
+    /* Each of these is true of all of its descendants too, unless a union says otherwise. */
+    bool keep_aligned, big_endian, leading, in_tail, in_union;
+    bool padded; /* its fields are aligned for their types, as in `natural` */
+
+    bool carries; /* it is the one field that stands for its union */
+    bool made_up; /* for that purpose, and is not in the table */
+
+    /* Used where a record is kept in one piece. */
+    uint32_t bit;   /* within the parent */
+    uint32_t width; /* the bits of one element */
+    uint32_t align; /* that its type has, in bytes */
 } clp_member;
 
-/* One dimension of an array. */
+/* One dimension of an array. A tail's last has the count 0. */
 typedef struct clp_step {
-    uint32_t count, stride;
+    uint32_t count, stride; /* in bits */
 } clp_step;
 
-/* A member that has a type. leaves[k] goes with fields[k]. */
+/* A member that has a type and a name. leaves[k] goes with fields[k]. */
 typedef struct clp_leaf {
     const clp_member *member;
     bool is_array; /* or lies in one */
+    uint32_t bit;
     uint32_t num_steps;
     clp_step steps[CLP_LAYOUT_MAX_DEPTH]; /* innermost first */
+
+    /* In tiles, the bytes from `first` on are cut into columns that are `column` bytes wide. */
+    uint32_t first, column;
 } clp_leaf;
 
 struct clp_layout {
@@ -49,6 +60,8 @@ struct clp_layout {
     clp_leaf *leaves;
     clp_field_info *fields;
     const clp_field_info **by_name; /* sorted */
+    uint32_t base_align;            /* as given */
+    const clp_member *tail;         /* or NULL */
 };
 
 /* "natural", and so on. NULL if it is no kind. */
@@ -65,21 +78,45 @@ static inline uint32_t clp_layout_tile(const clp_layout *layout)
     return layout->info.kind == CLP_LAYOUT_TILED ? CLP_TILE_RECORDS : 1;
 }
 
-/* How far apart a field is in neighbouring records of one tile, or of the whole array. */
-static inline uint32_t clp_layout_stride(const clp_layout *layout, const clp_field_info *field)
-{
-    return clp_layout_tile(layout) > 1 ? field->size : layout->info.size;
-}
-
 static inline const clp_leaf *clp_layout_leaf(const clp_layout *layout, const clp_field_info *field)
 {
     return &layout->leaves[field - layout->fields];
 }
 
-/* The elements that a member has of its own. */
+/* How far apart a leaf is in neighbouring records of one tile, or of the whole array. */
+static inline uint32_t clp_layout_stride(const clp_layout *layout, const clp_leaf *leaf)
+{
+    return leaf->column ? leaf->column : layout->info.size;
+}
+
+/* The position of an element's first bit. */
+static inline uint64_t clp_leaf_bit(const clp_leaf *leaf, uint64_t element)
+{
+    uint64_t bit = leaf->bit;
+    for (const clp_step *step = leaf->steps; step < leaf->steps + leaf->num_steps; step++) {
+        bit += (step->count ? element % step->count : element) * step->stride;
+        element = step->count ? element / step->count : 0;
+    }
+    return bit;
+}
+
+/* How far from the base the leaf's byte at position `byte` lies, in the first record. */
+static inline uint64_t clp_layout_byte(const clp_leaf *leaf, uint64_t byte)
+{
+    const uint64_t within = leaf->column ? (byte - leaf->first) % leaf->column : 0;
+    return leaf->column ? (byte - within) * CLP_TILE_RECORDS + within : byte;
+}
+
+/* The elements that a member has of its own; 0 for a tail. */
 static inline uint32_t clp_member_count(const clp_member *member)
 {
-    return member->count ? member->count : 1;
+    return member->row.count || member->row.tail ? member->row.count : 1;
+}
+
+/* The table's `align`, at least 1. */
+static inline uint32_t clp_member_raised(const clp_member *member)
+{
+    return member->row.align ? member->row.align : 1;
 }
 
 /* The largest power of two, up to `align`, that divides `offset`. */
@@ -89,13 +126,11 @@ static inline uint32_t clp_common_align(uint32_t align, uint32_t offset)
     return both & (~both + 1);
 }
 
-/* What a leaf's address must be a multiple of, for its type or because the table says so. */
-uint32_t clp_layout_needed_align(const clp_layout *layout, const clp_member *leaf);
-
 /* NULL if there is no such field. */
 const clp_field_info *clp_layout_find(const clp_layout *layout, const char *name);
 
-/* Walks the fields by rising offset. NULL comes before the first, and after the last. */
+/* Walks the fields that make up a whole record, so no views and no tail, by rising position. NULL
+ * comes before the first, and after the last. */
 const clp_field_info *clp_layout_next(const clp_layout *layout, const clp_field_info *field);
 
 /* The two steps. After a failure the layout is fit only to be destroyed. */

@@ -33,7 +33,7 @@ static bool is_keyword(const char *name)
 {
     clp_type type;
     if (clp_type_parse(name, &type))
-        return !type.packed && !clp_type_is_pointer(type);
+        return clp_type_is_keyword(type);
     const size_t length = strlen(name);
     for (const char *at = keywords; (at = strstr(at, name)) != NULL; at++) {
         if (at[-1] == ' ' && at[length] == ' ')

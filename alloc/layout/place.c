@@ -1,7 +1,7 @@
-/* The five layouts. Users store these bytes, so no result here may ever change: docs/layouts.md
- * specifies each algorithm, and the tests pin its offsets. */
+/* The five layouts. Users store these bytes, so no result here may ever change:
+ * docs/layout-algorithms.md specifies each algorithm, and the tests pin its offsets. */
 #include "base/arith.h"
-#include "layout/layout.h"
+#include "layout/nest.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,162 +11,222 @@ enum {
     TILE_ALIGN = 128  /* the largest type, and a GPU's cache line */
 };
 
-static clp_status fail_too_large(void)
-{
-    return clp_fail(CLP_INVALID_VALUE, "it takes more than %d bytes", CLP_LAYOUT_MAX_SIZE);
-}
-
-uint32_t clp_layout_needed_align(const clp_layout *layout, const clp_member *leaf)
-{
-    const clp_layout_kind kind = layout->info.kind;
-    const bool for_type =
-        leaf->keep_aligned || kind == CLP_LAYOUT_NATURAL || kind == CLP_LAYOUT_REORDERED;
-    return (uint32_t)clp_max(leaf->raised, for_type ? clp_type_align(leaf->type) : 1);
-}
-
 /* Adds an outer dimension, as part of the last if it just carries that on. */
 static void add_step(clp_leaf *leaf, uint32_t count, uint32_t stride)
 {
-    if (count == 1)
-        return;
-    clp_step *const last = leaf->num_steps ? &leaf->steps[leaf->num_steps - 1] : NULL;
+    clp_step *last = leaf->num_steps ? &leaf->steps[leaf->num_steps - 1] : NULL;
+    if (last && last->count == 1) /* it mattered only while it was the outermost */
+        last = --leaf->num_steps ? last - 1 : NULL;
     if (last && last->count * last->stride == stride)
         last->count *= count;
     else
         leaf->steps[leaf->num_steps++] = (clp_step){count, stride};
 }
 
-/* natural and packed: C's rule for a struct. They differ only in the alignment that is needed. */
-
-static clp_status place_children(clp_layout *layout, uint32_t index)
+/* Takes a leaf through the records around it that are in one piece, up to and with `outermost`. */
+static void follow_nesting(const clp_layout *layout, clp_leaf *leaf, const clp_member *outermost)
 {
-    clp_member *const members = layout->members, *const record = &members[index];
-    uint64_t end = 0;
-    for (uint32_t k = index + 1; k < record->end; k = members[k].end) {
-        clp_member *const child = &members[k];
-        const uint32_t align = (uint32_t)clp_max(child->align, child->raised);
-        child->offset = (uint32_t)clp_align_up(end, align);
-        end = child->offset + (uint64_t)child->size * clp_member_count(child);
-        if (end > CLP_LAYOUT_MAX_SIZE)
-            return fail_too_large();
-        record->align = (uint32_t)clp_max(record->align, align);
+    for (const clp_member *m = leaf->member;; m = &layout->members[m->parent]) {
+        leaf->bit += m->bit;
+        if (m->row.count || m->row.tail)
+            add_step(leaf, m->row.count, m->width);
+        if (m == outermost)
+            return;
     }
-    record->size = (uint32_t)clp_align_up(end, record->align);
-    return CLP_SUCCESS;
 }
 
+/* natural and packed. */
 static clp_status place_in_order(clp_layout *layout)
 {
-    clp_member *const members = layout->members;
-    for (uint32_t k = layout->num_members; k-- > 0;) { /* children before their parents */
-        if (members[k].type.scalar) {
-            members[k].size = clp_type_size(members[k].type);
-            members[k].align = clp_layout_needed_align(layout, &members[k]);
-        } else if (place_children(layout, k) != CLP_SUCCESS) {
-            return CLP_INVALID_VALUE;
-        }
-    }
-    for (size_t k = 0; k < layout->info.num_fields; k++) {
-        clp_leaf *const leaf = &layout->leaves[k];
-        for (const clp_member *m = leaf->member; m != members; m = &members[m->parent]) {
-            layout->fields[k].offset += m->offset;
-            add_step(leaf, clp_member_count(m), m->size);
-        }
-    }
-    layout->info.size = members->size;
-    layout->info.align = members->align;
+    if (clp_nest_place(layout, layout->members) != CLP_SUCCESS)
+        return CLP_INVALID_VALUE;
+    for (size_t k = 0; k < layout->info.num_fields; k++)
+        follow_nesting(layout, &layout->leaves[k], layout->members);
+    layout->info.size = layout->members->width / 8;
+    layout->info.align = layout->members->align;
     return CLP_SUCCESS;
 }
 
-/* reordered and tight: by falling alignment, each field at the lowest offset where it fits. */
+/* ---- Runs: what the other layouts move about ---- */
+
+/* A field, a union, a tail or consecutive bit-fields, with its copies from enclosing arrays. */
+typedef struct run {
+    clp_leaf *leaves, *end;
+    clp_member *member; /* the first */
+    uint32_t column;    /* the bytes of its type */
+    uint32_t rank, align;
+    uint64_t bytes; /* of one copy */
+    uint32_t copies;
+} run;
+
+/* The union or the tail that a leaf is in, or else its own member. */
+static clp_member *piece_of(const clp_layout *layout, const clp_leaf *leaf)
+{
+    clp_member *m = &layout->members[leaf->member - layout->members];
+    while (m->in_union || (m->in_tail && !m->row.tail))
+        m = &layout->members[m->parent];
+    return m;
+}
+
+/* Whether a bit-field joins the run of the one before it. Padding between them is dropped. */
+static bool joins(const clp_member *previous, const clp_member *next)
+{
+    return next->row.bits && next->parent == previous->parent && !next->row.align &&
+           !next->row.tail;
+}
+
+static void gather_bits(clp_layout *layout, run *r)
+{
+    uint64_t end = 0;
+    const clp_member *previous = r->member;
+    r->end = r->leaves;
+    do {
+        clp_member *const member = piece_of(layout, r->end++);
+        end = member->big_endian == previous->big_endian ? end : clp_align_up(end, 8);
+        member->bit = (uint32_t)end;
+        end += (uint64_t)member->width * clp_member_count(member);
+        previous = member;
+    } while (r->end < layout->leaves + layout->info.num_fields && joins(previous, r->end->member));
+    r->bytes = (end + 7) / 8;
+    r->column = 1;
+    r->rank = r->align = clp_member_raised(r->member);
+}
+
+static run gather_run(clp_layout *layout, clp_leaf *leaf)
+{
+    clp_member *const member = piece_of(layout, leaf);
+    run r = {.leaves = leaf, .end = leaf, .member = member, .copies = 1};
+    for (uint32_t k = member->parent; k != 0; k = layout->members[k].parent)
+        r.copies *= clp_member_count(&layout->members[k]);
+    if (member->row.bits) {
+        gather_bits(layout, &r);
+        return r;
+    }
+    while (r.end < layout->leaves + layout->info.num_fields && piece_of(layout, r.end) == member) {
+        if (r.end->member == member || r.end->member->carries)
+            r.column = r.end->member->width / 8;
+        r.end++;
+    }
+    r.bytes = (uint64_t)member->width / 8 * clp_member_count(member);
+    r.rank = (uint32_t)clp_max(clp_member_raised(member), member->align);
+    r.align = clp_nest_needed_align(layout, member);
+    return r;
+}
+
+static uint64_t run_size(const run *r)
+{
+    return r->bytes + (r->copies - 1) * clp_align_up(r->bytes, r->align);
+}
+
+static void put_run(const clp_layout *layout, const run *r, uint32_t offset)
+{
+    bool in_array = false;
+    for (uint32_t k = r->member->parent; k != 0; k = layout->members[k].parent)
+        in_array |= layout->members[k].row.count != 0;
+    for (clp_leaf *leaf = r->leaves; leaf < r->end; leaf++) {
+        leaf->bit = 8 * offset;
+        follow_nesting(layout, leaf, piece_of(layout, leaf));
+        if (in_array)
+            add_step(leaf, r->copies, 8 * (uint32_t)clp_align_up(r->bytes, r->align));
+    }
+}
+
+/* ---- reordered and tight: by falling alignment, each run at the lowest offset where it fits ----
+ */
 
 typedef struct span {
     uint32_t start, end;
 } span;
 
-/* `taken` is sorted, and gains an entry. */
-static uint32_t take_first_fit(span *taken, size_t count, uint32_t size, uint32_t align)
+typedef struct spans {
+    span *taken; /* sorted */
+    size_t count;
+} spans;
+
+static clp_status fit_run(clp_layout *layout, spans *all, const run *r, bool at_end)
 {
+    if (r->bytes > CLP_LAYOUT_MAX_SIZE || run_size(r) > CLP_LAYOUT_MAX_SIZE)
+        return clp_fail_too_large();
+    const uint32_t size = (uint32_t)run_size(r);
+    span *const taken = all->taken;
     uint32_t start = 0;
     size_t k = 0;
-    for (; k < count && start + size > taken[k].start; k++)
-        start = (uint32_t)clp_align_up(taken[k].end, align);
-    memmove(&taken[k + 1], &taken[k], (count - k) * sizeof *taken);
+    for (; k < all->count && (at_end || start + size > taken[k].start); k++)
+        start = (uint32_t)clp_align_up(taken[k].end, r->align);
+    memmove(&taken[k + 1], &taken[k], (all->count++ - k) * sizeof *taken);
     taken[k] = (span){start, start + size};
-    return start;
+
+    put_run(layout, r, start);
+    if (r->member->row.tail)
+        r->member->bit = 8 * start;
+    layout->info.align = (uint32_t)clp_max(layout->info.align, r->align);
+    layout->info.size = (uint32_t)clp_align_up(taken[all->count - 1].end, layout->info.align);
+    return layout->info.size > CLP_LAYOUT_MAX_SIZE ? clp_fail_too_large() : CLP_SUCCESS;
 }
 
-/* Gathers a field's elements from all enclosing arrays into one run. Returns its length. */
-static uint64_t gather_elements(clp_leaf *leaf, const clp_field_info *field, uint32_t align)
+static clp_status place_sorted(clp_layout *layout, spans *all)
 {
-    const uint32_t inner = clp_member_count(leaf->member), outer = field->count / inner;
-    const uint64_t bytes = (uint64_t)inner * field->size, stride = clp_align_up(bytes, align);
-    add_step(leaf, inner, field->size);
-    add_step(leaf, outer, (uint32_t)stride);
-    return (outer - 1) * stride + bytes;
-}
-
-static clp_status place_sorted(clp_layout *layout, span *taken)
-{
-    size_t count = 0;
-    for (uint32_t rank = CLP_LAYOUT_MAX_ALIGN; rank > 0; rank /= 2) {
-        for (size_t k = 0; k < layout->info.num_fields; k++) {
-            clp_leaf *const leaf = &layout->leaves[k];
-            if (clp_max(leaf->member->raised, clp_type_align(leaf->member->type)) != rank)
-                continue;
-            const uint32_t align = clp_layout_needed_align(layout, leaf->member);
-            const uint64_t size = gather_elements(leaf, &layout->fields[k], align);
-            if (size > CLP_LAYOUT_MAX_SIZE)
-                return fail_too_large();
-            layout->fields[k].offset = take_first_fit(taken, count++, (uint32_t)size, align);
-            layout->info.align = (uint32_t)clp_max(layout->info.align, align);
-            layout->info.size = (uint32_t)clp_align_up(taken[count - 1].end, layout->info.align);
-            if (layout->info.size > CLP_LAYOUT_MAX_SIZE)
-                return fail_too_large();
+    enum { LEADING = 2 * CLP_LAYOUT_MAX_ALIGN, TAIL = 0 };
+    const clp_leaf *const end = layout->leaves + layout->info.num_fields;
+    for (uint32_t turn = LEADING;; turn /= 2) {
+        for (clp_leaf *leaf = layout->leaves; leaf < end;) {
+            const run r = gather_run(layout, leaf);
+            const uint32_t rank = r.member->leading ? LEADING : r.member->row.tail ? TAIL : r.rank;
+            if (rank == turn &&
+                fit_run(layout, all, &r, rank == LEADING || rank == TAIL) != CLP_SUCCESS)
+                return CLP_INVALID_VALUE;
+            leaf = r.end;
         }
+        if (turn == TAIL)
+            return CLP_SUCCESS;
     }
-    if (layout->info.kind == CLP_LAYOUT_TIGHT)
-        layout->info.align =
-            (uint32_t)clp_max(layout->info.align, clp_common_align(WIDEST_LOAD, layout->info.size));
-    return CLP_SUCCESS;
 }
 
 static clp_status place_reordered(clp_layout *layout)
 {
-    span *const taken = malloc(layout->info.num_fields * sizeof *taken);
-    if (!taken)
+    if (layout->tail && clp_nest_place(layout, layout->members + (layout->tail - layout->members)))
+        return CLP_INVALID_VALUE;
+    spans all = {malloc(layout->info.num_fields * sizeof *all.taken), 0};
+    if (!all.taken)
         return clp_fail_host_memory("a layout");
-    const clp_status status = place_sorted(layout, taken);
-    free(taken);
+    const clp_status status = place_sorted(layout, &all);
+    free(all.taken);
+    if (layout->info.kind == CLP_LAYOUT_TIGHT)
+        layout->info.align =
+            (uint32_t)clp_max(layout->info.align, clp_common_align(WIDEST_LOAD, layout->info.size));
     return status;
 }
 
-/* tiled: a column for each element, in declared order. Every column is whole cache lines. */
+/* ---- tiled: a column for each element, in declared order. Every column is whole cache lines ----
+ */
+
 static clp_status place_in_columns(clp_layout *layout)
 {
-    uint64_t size = 0;
-    for (size_t k = 0; k < layout->info.num_fields; k++) {
-        clp_field_info *const field = &layout->fields[k];
-        field->offset = (uint32_t)size * CLP_TILE_RECORDS;
-        add_step(&layout->leaves[k], field->count, field->size * CLP_TILE_RECORDS);
-        size += (uint64_t)field->size * field->count;
-        if (size > CLP_LAYOUT_MAX_SIZE)
-            return fail_too_large();
+    for (clp_leaf *leaf = layout->leaves; leaf < layout->leaves + layout->info.num_fields;) {
+        run r = gather_run(layout, leaf);
+        r.align = 1;
+        if (r.bytes > CLP_LAYOUT_MAX_SIZE || layout->info.size + run_size(&r) > CLP_LAYOUT_MAX_SIZE)
+            return clp_fail_too_large();
+        put_run(layout, &r, layout->info.size);
+        for (; leaf < r.end; leaf++) {
+            leaf->first = layout->info.size;
+            leaf->column = r.column;
+        }
+        layout->info.size += (uint32_t)run_size(&r);
     }
-    layout->info.size = (uint32_t)size;
     layout->info.align = TILE_ALIGN;
     return CLP_SUCCESS;
 }
 
-/* What the base, the record's stride, the offset and the array's strides have in common. */
-static uint32_t known_align(const clp_layout *layout, const clp_field_info *field)
+/* What the base, the record's stride, the position and the array's strides have in common. */
+static uint32_t known_align(const clp_layout *layout, const clp_leaf *leaf)
 {
-    const clp_leaf *const leaf = clp_layout_leaf(layout, field);
-    const uint32_t stride = clp_layout_stride(layout, field);
-    uint32_t align = clp_common_align(layout->info.align, stride | field->offset);
-    for (uint32_t k = 0; k < leaf->num_steps; k++)
-        align = clp_common_align(align, leaf->steps[k].stride);
-    return align;
+    uint32_t bits = leaf->bit - 8 * leaf->first;
+    for (const clp_step *step = leaf->steps; step < leaf->steps + leaf->num_steps; step++)
+        bits |= step->count == 1 ? 0 : step->stride;
+    if (leaf->member->row.bits)
+        return 1;
+    return clp_common_align(layout->info.align, clp_layout_stride(layout, leaf) | bits / 8);
 }
 
 clp_status clp_layout_place(clp_layout *layout, uint32_t base_align)
@@ -176,8 +236,13 @@ clp_status clp_layout_place(clp_layout *layout, uint32_t base_align)
                                                                : place_reordered(layout);
     if (status != CLP_SUCCESS)
         return status;
+    layout->base_align = base_align;
     layout->info.align = (uint32_t)clp_max(layout->info.align, base_align);
-    for (size_t k = 0; k < layout->info.num_fields; k++)
-        layout->fields[k].align = known_align(layout, &layout->fields[k]);
+    for (size_t k = 0; k < layout->info.num_fields; k++) {
+        const clp_leaf *const leaf = &layout->leaves[k];
+        layout->fields[k].offset = (uint32_t)clp_layout_byte(leaf, leaf->bit / 8);
+        layout->fields[k].first_bit = (uint8_t)(leaf->bit % 8);
+        layout->fields[k].align = known_align(layout, leaf);
+    }
     return CLP_SUCCESS;
 }

@@ -49,6 +49,15 @@ void clp_text_printf(clp_text *text, const char *format, ...)
     }
 }
 
+/* FNV-1a. */
+uint32_t clp_text_hash(const char *chars)
+{
+    uint32_t hash = 2166136261U;
+    for (; *chars; chars++)
+        hash = (hash ^ (uint8_t)*chars) * 16777619U;
+    return hash;
+}
+
 clp_status clp_text_finish(clp_text *text, char **result)
 {
     *result = text->failed ? NULL : text->chars;

@@ -16,6 +16,8 @@ typedef struct clp_text {
 void clp_text_add(clp_text *text, const char *chars, size_t length);
 CLP_PRINTF(2, 3) void clp_text_printf(clp_text *text, const char *format, ...);
 
+uint32_t clp_text_hash(const char *chars);
+
 /* Hands over the string, for the caller to free, or fails with CLP_OUT_OF_HOST_MEMORY. */
 clp_status clp_text_finish(clp_text *text, char **result);
 

@@ -5,8 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static const clp_type pointer = {"pointer", 8, 1, false};
+static const clp_type pointer = {"pointer", 8, 1, false}, ref = {"ref", 4, 1, false};
 
+enum { INTEGERS = 8 }; /* the first of these, signed and unsigned in turn */
 static const struct {
     const char *name;
     uint32_t size;
@@ -35,8 +36,8 @@ static uint32_t lanes_of(const char *suffix)
 
 bool clp_type_parse(const char *name, clp_type *type)
 {
-    if (strcmp(name, pointer.scalar) == 0) {
-        *type = pointer;
+    if (strcmp(name, pointer.scalar) == 0 || strcmp(name, ref.scalar) == 0) {
+        *type = strcmp(name, ref.scalar) == 0 ? ref : pointer;
         return true;
     }
     const char *const unpacked = after(name, "packed_");
@@ -81,10 +82,31 @@ const char *clp_type_advice(const char *name)
         if (after(name, unsafe[i].prefix))
             return unsafe[i].advice;
     }
-    return "use a one-word type of OpenCL C, such as uint or float4, or packed_float3 or pointer";
+    return "use a one-word type of OpenCL C, such as uint or float4, or packed_float3, pointer or "
+           "ref";
 }
 
 bool clp_type_is_pointer(clp_type type)
 {
     return type.scalar == pointer.scalar;
+}
+
+bool clp_type_is_keyword(clp_type type)
+{
+    return !type.packed && type.scalar != pointer.scalar && type.scalar != ref.scalar;
+}
+
+bool clp_type_is_integer(clp_type type)
+{
+    for (size_t i = 0; i < INTEGERS; i++) {
+        if (type.scalar == scalars[i].name)
+            return type.lanes == 1;
+    }
+    return false;
+}
+
+clp_type clp_type_unsigned(uint32_t bytes)
+{
+    const uint32_t lane = (uint32_t)clp_min(bytes, 8);
+    return (clp_type){scalars[2 * clp_lowest_bit(lane) + 1].name, lane, bytes / lane, false};
 }

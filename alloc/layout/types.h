@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 typedef struct clp_type {
-    const char *scalar; /* "float", for float, float4 and packed_float3; or "pointer" */
+    const char *scalar; /* "float", for float, float4 and packed_float3; "pointer"; or "ref" */
     uint32_t lane;      /* bytes */
     uint32_t lanes;
     bool packed; /* a three-vector with no room for a fourth lane */
@@ -40,5 +40,14 @@ static inline uint32_t clp_type_align(clp_type type)
 }
 
 bool clp_type_is_pointer(clp_type type);
+
+/* Whether OpenCL C itself has a type of this name. */
+bool clp_type_is_keyword(clp_type type);
+
+/* From char to ulong, and no vector. */
+bool clp_type_is_integer(clp_type type);
+
+/* The unsigned integer of so many bytes, a power of two; above 8, a vector of ulong. */
+clp_type clp_type_unsigned(uint32_t bytes);
 
 #endif

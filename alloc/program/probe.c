@@ -1,5 +1,6 @@
 #include "program/probe.h"
 
+#include "layout/nest.h"
 #include "layout/text.h"
 
 #include <string.h>
@@ -12,7 +13,8 @@ uint64_t clp_probe_member_size(const clp_layout *layout, size_t k, bool nested)
         return (uint64_t)field->size * clp_member_count(leaf->member);
     uint64_t size = (uint64_t)field->size * clp_layout_tile(layout);
     for (uint32_t s = 0; s < leaf->num_steps; s++)
-        size += (uint64_t)(leaf->steps[s].count - 1) * leaf->steps[s].stride;
+        size += (uint64_t)(leaf->steps[s].count - 1) * (leaf->steps[s].stride / 8) *
+                clp_layout_tile(layout);
     return size;
 }
 
@@ -36,7 +38,9 @@ static void declare_leaf(const clp_layout *layout, size_t k, clp_text *text)
 {
     const clp_member *const member = layout->leaves[k].member;
     clp_type type = member->type;
-    if (strcmp(type.scalar, "half") == 0)
+    if (strcmp(type.scalar, "ref") == 0)
+        type.scalar = "uint";
+    else if (strcmp(type.scalar, "half") == 0)
         type.scalar = "ushort";
     else if (strcmp(type.scalar, "double") == 0)
         type.scalar = "clp_real";
@@ -48,8 +52,8 @@ static void declare_leaf(const clp_layout *layout, size_t k, clp_text *text)
 
     const uint64_t size = clp_probe_member_size(layout, k, clp_layout_keeps_nesting(layout));
     const uint32_t align = clp_layout_tile(layout) > 1 ? 1
-                           : is_packed(layout)         ? clp_layout_needed_align(layout, member)
-                                                       : member->raised;
+                           : is_packed(layout)         ? clp_nest_needed_align(layout, member)
+                                                       : clp_member_raised(member);
     declare_name(layout, member, size / clp_type_size(type), align, text);
 }
 
@@ -71,10 +75,10 @@ static void declare_nested(const clp_layout *layout, clp_text *text)
         for (const clp_member *outer = &members[members[k].parent];
              outer != members && outer->end == k + 1; outer = &members[outer->parent]) {
             /* In a packed struct, a member loses even its type's raised alignment. */
-            const bool restore = is_packed(layout) && outer->align > outer->raised;
+            const bool restore = is_packed(layout) && outer->align > clp_member_raised(outer);
             clp_text_printf(text, "}");
             declare_name(layout, outer, clp_member_count(outer),
-                         restore ? outer->align : outer->raised, text);
+                         restore ? outer->align : clp_member_raised(outer), text);
         }
     }
 }
@@ -113,11 +117,11 @@ static void write_path(const clp_layout *layout, const clp_member *leaf, bool us
     }
     while (depth-- > 0) {
         if (users)
-            clp_text_printf(text, "%s", path[depth]->own);
+            clp_text_printf(text, "%s", path[depth]->row.name);
         else
             clp_text_printf(text, "m%td", path[depth] - layout->members);
         if (depth > 0)
-            clp_text_printf(text, path[depth]->count || !users ? "[0]." : ".");
+            clp_text_printf(text, path[depth]->row.count || !users ? "[0]." : ".");
     }
 }
 

@@ -1,7 +1,7 @@
 /* Records: a table of fields, laid out in one of five ways. Needs no OpenCL header or call.
  *
  * Offsets depend on the table alone, never on the host, the device or the release, so the bytes may
- * be stored. They are little-endian. docs/layouts.md gives each algorithm.
+ * be stored. They are little-endian by default. docs/layout-algorithms.md has the rules.
  *
  * A layout never changes, so any thread may use it. Calls fail with CLP_INVALID_VALUE or
  * CLP_OUT_OF_HOST_MEMORY, having written nothing, and clp_last_error() says why. */
@@ -32,12 +32,14 @@ typedef enum clp_layout_kind {
 
 /* A row of the table. It has either a `type` or nested `fields`; the rest may be zero. */
 typedef struct clp_field {
-    /* An identifier that is no keyword of C, C++ or OpenCL C. */
+    /* An identifier that is no keyword of C, C++ or OpenCL C. As in C, a bit-field with no name is
+     * padding, and the fields of a nested record or union with no name get no prefix. */
     const char *name;
 
     /* char, uchar, short, ushort, int, uint, long, ulong, half, float or double; a vector of 2, 3,
      * 4, 8 or 16 of those, such as "float4"; a three-vector with no fourth lane, such as the
-     * 12-byte "packed_float3"; or "pointer", which takes 8 bytes. */
+     * 12-byte "packed_float3"; "pointer", which takes 8 bytes; or "ref", the 4 bytes of a clp_ref.
+     */
     const char *type;
 
     /* The length of an array, or the product of its dimensions; 0 if it is none. */
@@ -55,7 +57,27 @@ typedef struct clp_field {
     const struct clp_field *fields;
     size_t num_fields;
 
-    uint64_t spare[2];
+    uint32_t spare[2];
+
+    /* The width of a bit-field: from 1 to all the bits of its type, which is an integer. A signed
+     * type extends its sign. The elements of an array are adjacent bits. */
+    uint16_t bits;
+
+    /* Each lane has its highest byte first, and a bit-field fills each byte from its highest bit.
+     * On a nested record or union, it covers all of the fields. */
+    bool big_endian;
+
+    /* The nested fields share their bytes. In every layout they are laid out as in `natural`, or as
+     * in `packed` if the union `is_packed`. */
+    bool is_union, is_packed;
+
+    /* Not moved by `reordered` or `tight`. Leading fields are the first rows of the table. */
+    bool leading;
+
+    /* An array of any length, like C's `T x[]`. It is the last row of the table, and has no
+     * `count`. Such a record is reached at index 0 only, and cannot be tiled, nested or converted.
+     */
+    bool tail;
 } clp_field;
 
 /* Where a field went. Nested records are flattened, so each of these has a type. */
@@ -63,10 +85,16 @@ typedef struct clp_field_info {
     const char *name;
     const char *type; /* as in the table */
     uint32_t offset;  /* of the first element of the first record */
-    uint32_t size;    /* of one element */
-    uint32_t count;   /* elements, with those of enclosing arrays, row-major; 1 if no array */
+    uint32_t size;    /* of one element; for a bit-field, of its type */
+    uint32_t count;   /* elements, with those of enclosing arrays; 1 if no array, 0 in a tail */
     uint32_t align;   /* what every element's address, in every record, is a multiple of */
-    uint64_t spare[2];
+    uint32_t spare[2];
+    uint16_t bits;     /* 0 if it is no bit-field */
+    uint8_t first_bit; /* how many bits of the byte at `offset` come before it */
+    bool big_endian;   /* false for whole bytes, which have no order */
+    bool tail;
+    bool is_view; /* in a union, but not the one field that CLP_RECORD and conversions carry */
+    uint16_t reserved;
 } clp_field_info;
 
 typedef struct clp_layout_info {
@@ -96,20 +124,22 @@ CLP_API const clp_layout_info *clp_layout_describe(const clp_layout *layout);
  * Returns SIZE_MAX, which no allocator grants, on overflow or for NULL. */
 CLP_API size_t clp_layout_bytes(const clp_layout *layout, size_t count);
 
-/* How far from the base an element of a record's field lies. `element` is 0 if it is no array. */
+/* How far from the base an element of a record's field lies. `element` is 0 if it is no array.
+ * For a bit-field, this is the byte that holds its first bit. */
 CLP_API clp_status clp_layout_offset(const clp_layout *layout, const char *field, size_t record,
                                      size_t element, size_t *offset);
 
 /* These copy one such element from and to host memory, at any address. `size` is that of `*value`,
  * and must be the type's: a three-vector may have three lanes or four, a half is a cl_half, and a
- * pointer is a uint64_t. */
+ * pointer is a uint64_t. `*value` is in the host's byte order. */
 CLP_API clp_status clp_layout_get(const clp_layout *layout, const char *field, const void *base,
                                   size_t record, size_t element, void *value, size_t size);
 CLP_API clp_status clp_layout_set(const clp_layout *layout, const char *field, void *base,
                                   size_t record, size_t element, const void *value, size_t size);
 
-/* Copies `count` records from one layout to another with the same fields, in any order. Padding,
- * and the rest of the last tile, becomes zero. The two arrays must not overlap. */
+/* Copies `count` records from one layout to another. The source must have each of the target's
+ * fields, with the same type and length and no more bits. Their order and byte order may differ.
+ * Padding, and the rest of the last tile, becomes zero. The two arrays must not overlap. */
 CLP_API clp_status clp_layout_convert(const clp_layout *to_layout, void *to,
                                       const clp_layout *from_layout, const void *from,
                                       size_t count);

@@ -148,7 +148,6 @@ Test(host, a_conversion_that_would_lose_or_damage_data_is_refused)
     clp_layout *const whole = new_layout("R", CLP_LAYOUT_PACKED, TABLE(thirteen));
     clp_layout *const part = new_layout("R", CLP_LAYOUT_PACKED, thirteen, 2);
     char a[64] = "untouched", b[64] = "";
-    assert_refused(clp_layout_convert(part, a, whole, b, 1), "has the field a");
     assert_refused(clp_layout_convert(whole, a, part, b, 1), "has the field a");
     assert_refused(clp_layout_convert(whole, a, whole, a + 25, 2), "overlap");
     assert_refused(clp_layout_convert(whole, a + 25, whole, a, 2), "overlap");

@@ -55,6 +55,8 @@ CLP_DEFINE_FAMILY_(CLP_PLAIN_, double, double, double, 8, 16, 32, 64, 128)
 CLP_DEFINE_FAMILY_(CLP_OPAQUE_, double, clp_unsupported_double_, ulong, 8, 16, 32, 64, 128)
 #endif
 
+CLP_DEFINE_(CLP_PLAIN_, ref_, uint, uint, 4, 1, 1, 4)
+
 /* Zero-extended where addresses are narrower. */
 CLP_DESCRIBE_(pointer_, CLP_GLOBAL_ void *, const volatile CLP_GLOBAL_ void *, CLP_NAME_(ulong), 8,
               1, 1)

@@ -1,0 +1,225 @@
+/* Converting an array in host memory. The fields are first turned into moves, each a run of bytes
+ * that is adjacent on both sides. Each move is then made for a block of records at a time, in a
+ * loop that is compiled for its size. */
+#include "base/arith.h"
+#include "layout/convert.h"
+#include "layout/element.h"
+
+#include <string.h>
+
+enum {
+    MAX_MOVES = 256,    /* in one pass over the records */
+    BLOCK_BYTES = 4096, /* of either side: a block stays in the cache, and the next is prefetched */
+    MIN_BLOCK = 16      /* records in tiles, so that a column gives whole cache lines */
+};
+
+/* Bytes with the same place in each record, or else one element that is or becomes a bit-field. */
+typedef struct move {
+    const clp_leaf *to, *from;
+    uint32_t to_bit, from_bit;
+    uint32_t bytes; /* 0 for a bit-field */
+    uint32_t swap;  /* the bytes of each lane to reverse; 1 for none */
+} move;
+
+typedef struct job {
+    const clp_layout *to_layout, *from_layout;
+    uint8_t *to;
+    const uint8_t *from;
+    size_t count;
+    bool must_clear;
+    size_t num_moves;
+    move *moves;
+} job;
+
+/* One move in a block of records. */
+typedef struct column {
+    uint8_t *to;
+    const uint8_t *from;
+    size_t to_stride, from_stride, count;
+} column;
+
+/* Copies from `piece` to twice as many bytes, as the first `piece` and the last. */
+CLP_INLINE void copy_ends(column c, size_t bytes, size_t piece)
+{
+    for (; c.count > 0; c.count--, c.to += c.to_stride, c.from += c.from_stride) {
+        memcpy(c.to, c.from, piece);
+        if (bytes != piece)
+            memcpy(c.to + bytes - piece, c.from + bytes - piece, piece);
+    }
+}
+
+CLP_INLINE void copy_up_to_twice(column c, size_t bytes, size_t piece)
+{
+    if (bytes == piece)
+        copy_ends(c, piece, piece);
+    else
+        copy_ends(c, bytes, piece);
+}
+
+static void copy_column(column c, size_t bytes)
+{
+    if (c.to_stride == bytes && c.from_stride == bytes)
+        memcpy(c.to, c.from, bytes * c.count);
+    else if (bytes > 128)
+        copy_ends(c, bytes, bytes);
+    else if (bytes >= 64)
+        copy_up_to_twice(c, bytes, 64);
+    else if (bytes >= 32)
+        copy_up_to_twice(c, bytes, 32);
+    else if (bytes >= 16)
+        copy_up_to_twice(c, bytes, 16);
+    else if (bytes >= 8)
+        copy_up_to_twice(c, bytes, 8);
+    else if (bytes >= 4)
+        copy_up_to_twice(c, bytes, 4);
+    else if (bytes >= 2)
+        copy_up_to_twice(c, bytes, 2);
+    else
+        copy_ends(c, 1, 1);
+}
+
+CLP_INLINE void swap_lanes(column c, size_t bytes, size_t lane)
+{
+    for (; c.count > 0; c.count--, c.to += c.to_stride, c.from += c.from_stride) {
+        for (size_t at = 0; at < bytes; at += lane) {
+            uint64_t value = 0;
+            memcpy(&value, c.from + at, lane);
+            value = __builtin_bswap64(value) >> (64 - 8 * lane);
+            memcpy(c.to + at, &value, lane);
+        }
+    }
+}
+
+static void make_move(const move *m, column c)
+{
+    for (size_t i = 0; m->bytes == 0 && i < c.count; i++) {
+        uint64_t value = 0;
+        clp_element_get(m->from, c.from + i * c.from_stride, m->from_bit,
+                        m->from->member->big_endian, &value);
+        clp_element_set(m->to, c.to + i * c.to_stride, m->to_bit, m->to->member->big_endian,
+                        &value);
+    }
+    if (m->bytes == 0)
+        return;
+    c.to += clp_layout_byte(m->to, m->to_bit / 8);
+    c.from += clp_layout_byte(m->from, m->from_bit / 8);
+    if (m->swap == 1)
+        copy_column(c, m->bytes);
+    else if (m->swap == 2)
+        swap_lanes(c, m->bytes, 2);
+    else if (m->swap == 4)
+        swap_lanes(c, m->bytes, 4);
+    else
+        swap_lanes(c, m->bytes, 8);
+}
+
+static size_t start_of(const clp_layout *layout, const clp_leaf *leaf, size_t record)
+{
+    const size_t in_tile = record & (clp_layout_tile(layout) - 1);
+    return (record - in_tile) * layout->info.size + in_tile * leaf->column;
+}
+
+/* A power of two that divides a tile. */
+static size_t block_records(const job *j)
+{
+    const bool tiled = clp_layout_tile(j->to_layout) > 1 || clp_layout_tile(j->from_layout) > 1;
+    const uint64_t fit = BLOCK_BYTES / clp_max(j->to_layout->info.size, j->from_layout->info.size);
+    return (size_t)1 << clp_highest_bit(
+               clp_min(clp_max(fit, tiled ? MIN_BLOCK : 1), CLP_TILE_RECORDS));
+}
+
+/* One pass over the records. The first also clears the padding. */
+static void make_moves(job *j)
+{
+    const size_t block = block_records(j), tile = clp_layout_tile(j->to_layout);
+    for (size_t done = 0; done < j->count; done += block) {
+        const size_t now = (size_t)clp_min(j->count - done, block);
+        if (done % tile == 0 && j->must_clear)
+            memset(j->to + done * j->to_layout->info.size, 0,
+                   clp_convert_extent(j->to_layout, now));
+        for (const move *m = j->moves; m < j->moves + j->num_moves; m++)
+            make_move(m, (column){j->to + start_of(j->to_layout, m->to, done),
+                                  j->from + start_of(j->from_layout, m->from, done),
+                                  clp_layout_stride(j->to_layout, m->to),
+                                  clp_layout_stride(j->from_layout, m->from), now});
+    }
+    j->must_clear = false;
+    j->num_moves = 0;
+}
+
+static bool carries_on(const move *last, const move *next)
+{
+    return last->bytes && next->bytes && last->swap == next->swap && !next->to->column &&
+           !next->from->column && last->to_bit + 8 * last->bytes == next->to_bit &&
+           last->from_bit + 8 * last->bytes == next->from_bit;
+}
+
+static void add_move(job *j, move next)
+{
+    if (j->num_moves > 0 && carries_on(&j->moves[j->num_moves - 1], &next)) {
+        j->moves[j->num_moves - 1].bytes += next.bytes;
+        return;
+    }
+    if (j->num_moves == MAX_MOVES)
+        make_moves(j);
+    j->moves[j->num_moves++] = next;
+}
+
+/* How many elements from `element` on are whole bytes of adjacent bit-fields on both sides. */
+static uint32_t adjacent_bits(const move *m, uint32_t element)
+{
+    const clp_member *const to = m->to->member, *const from = m->from->member;
+    if (to->row.bits != from->row.bits || to->big_endian != from->big_endian ||
+        (m->to_bit | m->from_bit) % 8 != 0 || to->row.count != from->row.count)
+        return 0;
+    const uint32_t group = 8 / clp_common_align(8, to->row.bits); /* elements in whole bytes */
+    const bool fits = element % clp_member_count(to) + group <= clp_member_count(to);
+    return fits ? group : 0;
+}
+
+static void add_field(job *j, const clp_field_info *target)
+{
+    const clp_field_info *const source = clp_layout_find(j->from_layout, target->name);
+    move m = {clp_layout_leaf(j->to_layout, target), clp_layout_leaf(j->from_layout, source),
+              .swap = 1};
+    const clp_type type = m.to->member->type;
+    const bool in_bits = target->bits || source->bits;
+    if (!in_bits && target->big_endian != source->big_endian)
+        m.swap = type.lane;
+    for (uint32_t element = 0, taken = 0; element < target->count; element += taken) {
+        m.to_bit = (uint32_t)clp_leaf_bit(m.to, element);
+        m.from_bit = (uint32_t)clp_leaf_bit(m.from, element);
+        taken = in_bits ? adjacent_bits(&m, element) : 1;
+        m.bytes = in_bits ? taken * target->bits / 8 : clp_type_bytes(type);
+        if (in_bits && (taken == 0 || (m.bytes > 1 && (m.to->column || m.from->column)))) {
+            m.bytes = 0;
+            taken = 1;
+        }
+        add_move(j, m);
+    }
+}
+
+clp_status clp_layout_convert(const clp_layout *to_layout, void *to, const clp_layout *from_layout,
+                              const void *from, size_t count)
+{
+    const clp_status status = clp_convert_check(to_layout, from_layout, count);
+    if (status != CLP_SUCCESS || count == 0)
+        return status;
+    if (!to || !from)
+        return clp_fail(CLP_INVALID_VALUE, "the source or the destination is NULL");
+    const size_t extent = clp_convert_extent(to_layout, count);
+    if ((uintptr_t)from - (uintptr_t)to < extent ||
+        (uintptr_t)to - (uintptr_t)from < clp_convert_extent(from_layout, count))
+        return clp_fail(CLP_INVALID_VALUE, "the source and the destination overlap");
+
+    const size_t whole_tiles = count - count % clp_layout_tile(to_layout);
+    const size_t filled = whole_tiles * to_layout->info.size;
+    memset((uint8_t *)to + filled, 0, extent - filled);
+
+    move moves[MAX_MOVES];
+    job j = {to_layout, from_layout, to, from, count, clp_convert_has_padding(to_layout), 0, moves};
+    for (const clp_field_info *f = NULL; (f = clp_layout_next(to_layout, f)) != NULL;)
+        add_field(&j, f);
+    make_moves(&j);
+    return CLP_SUCCESS;
+}
