@@ -8,25 +8,23 @@ typedef void(CL_CALLBACK *notify_function)(const char *, const void *, size_t, v
 
 static table contexts;
 
-context_record *context_find(cl_context context)
+context_record *context_find(cl_context handle)
 {
-    return table_find(&contexts, context);
+    return table_find(&contexts, handle);
 }
 
 void context_review(context_record *context)
 {
     if (context->references)
         return;
-    memory_free_parked();
     if (!context->queues) {
-        queue_prune(context);
-        pools_abandon(context);
         table_remove(&contexts, &context->entry);
-        free(context);
+        zero_end(context);
+        pools_end(context);
     } else if (!context->abandoned) {
         /* Only once: some programs keep just a queue, and borrow its context for each buffer. */
         context->abandoned = true;
-        pools_trim(context, 0);
+        pools_give_back(context);
     }
 }
 
@@ -36,7 +34,7 @@ static cl_context enter(cl_context handle)
     context_record *const context = handle ? calloc(1, sizeof *context) : NULL;
     if (context) {
         context->references = 1;
-        probe_context(handle, &context->traits);
+        probe_context(handle, context);
         layer_lock();
         table_add(&contexts, &context->entry, handle);
         layer_unlock();
@@ -84,10 +82,8 @@ void context_settle(cl_context handle)
 {
     layer_lock();
     const context_record *const context = context_find(handle);
-    if (context && context->traits.in_queue[HELD_MARKER]) {
-        queue_poll();
-        pools_trim(context, 0);
-    }
+    if (context && context->weights.event_in_queue)
+        pools_give_back(context);
     layer_unlock();
 }
 
@@ -103,11 +99,7 @@ static cl_int query(cl_context handle, cl_context_info name, size_t size, void *
     cl_uint count = 0;
     status = below.clGetContextInfo(handle, name, sizeof count, &count, NULL);
     if (context && status == CL_SUCCESS) {
-        /* The count as it would be had the driver made the blocks, and we nothing. */
-        const cl_uint *const weights = context->traits.in_context;
-        count = count - driver_weigh(handle, weights) +
-                context->blocks[MEMORY_BUFFER] * weights[HELD_BUFFER] +
-                context->blocks[MEMORY_SVM] * weights[HELD_SVM];
+        count -= context->hidden;
         memcpy(value, &count, sizeof count);
     }
     layer_unlock();

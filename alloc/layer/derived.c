@@ -1,113 +1,24 @@
-/* The program's sub-buffers and images. OpenCL has no sub-buffer of a sub-buffer, so one of a
- * carved block is a view: its sibling, made from the same chunk. */
-#include "base/arith.h"
+/* The program's sub-buffers and images, which keep the memory that they are made from. */
 #include "base/error.h"
 #include "layer/layer.h"
-
-#include <string.h>
-
-/* Where a sub-buffer lies, as the driver sees it. */
-typedef struct place {
-    cl_mem parent;
-    size_t offset;
-} place;
-
-static cl_int find_place(cl_mem handle, place *at)
-{
-    const cl_int status = clGetMemObjectInfo(handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof at->parent,
-                                             &at->parent, NULL);
-    return status != CL_SUCCESS
-               ? status
-               : clGetMemObjectInfo(handle, CL_MEM_OFFSET, sizeof at->offset, &at->offset, NULL);
-}
-
-static size_t size_of(cl_mem handle)
-{
-    size_t size = 0;
-    clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof size, &size, NULL);
-    return size;
-}
 
 /* The program's reference keeps the record alive after the lock is released. */
 static memory_record *find(cl_mem handle)
 {
     layer_lock();
-    memory_record *const memory = memory_find(handle);
+    memory_record *memory = memory_find(handle);
+    if (memory && memory->spare)
+        memory = NULL;
     layer_unlock();
     return memory;
-}
-
-cl_int derived_query(const memory_record *memory, cl_mem_info name, size_t size, void *value,
-                     size_t *used)
-{
-    cl_mem block = (memory->parent ? memory->parent : memory)->entry.handle;
-    place home = {0};
-    cl_int status = find_place(block, &home);
-    if (status != CL_SUCCESS)
-        return status;
-    /* The chunk was made just as the program's buffer would have been. */
-    if (!memory->parent)
-        return below.clGetMemObjectInfo(home.parent, name, size, value, used);
-
-    status = below.clGetMemObjectInfo(memory->entry.handle, name, size, value, used);
-    if (status != CL_SUCCESS || !value || name == CL_MEM_FLAGS)
-        return status;
-    if (name == CL_MEM_ASSOCIATED_MEMOBJECT) {
-        memcpy(value, &block, sizeof block);
-        return status;
-    }
-    /* The offset, or the host pointer: NULL, to which Oclgrind adds the offset. */
-    size_t offset = 0;
-    memcpy(&offset, value, sizeof offset);
-    offset -= offset ? home.offset : 0;
-    memcpy(value, &offset, sizeof offset);
-    return status;
-}
-
-/* ---- Sub-buffers ---------------------------------------------------------------------------- */
-
-static void CL_CALLBACK release_block(cl_mem view, void *block)
-{
-    (void)view;
-    below.clReleaseMemObject(block);
-}
-
-static cl_mem create_view(const memory_record *block, cl_mem_flags flags,
-                          cl_buffer_create_type type, const cl_buffer_region *region, cl_int *err)
-{
-    cl_mem handle = block->entry.handle;
-    place home = {0};
-    size_t chunk_size = 0;
-    *err = find_place(handle, &home);
-    if (*err == CL_SUCCESS)
-        *err = clGetMemObjectInfo(home.parent, CL_MEM_SIZE, sizeof chunk_size, &chunk_size, NULL);
-    if (*err != CL_SUCCESS)
-        return NULL;
-    if (type != CL_BUFFER_CREATE_TYPE_REGION || !region)
-        return below.clCreateSubBuffer(home.parent, flags, type, region, err);
-
-    /* A region that overruns the block is made to overrun the chunk, with its misalignment kept,
-     * so that the driver itself picks the error. */
-    const bool fits = region->origin <= block->size && region->size <= block->size - region->origin;
-    const size_t shift =
-        fits ? home.offset : (size_t)1 << (clp_highest_bit(clp_max(chunk_size, CLP_MIB)) + 1);
-    cl_buffer_region moved = *region;
-    if (moved.origin <= SIZE_MAX - shift)
-        moved.origin += shift;
-    cl_mem view = below.clCreateSubBuffer(home.parent, flags, type, &moved, err);
-
-    /* Like a sub-buffer, the view counts in the block and holds its destructor callbacks back. */
-    if (view && below.clSetMemObjectDestructorCallback(view, release_block, handle) == CL_SUCCESS)
-        below.clRetainMemObject(handle);
-    return view;
 }
 
 static void check_origin(cl_context handle, size_t origin, bool accepted)
 {
     layer_lock();
     const context_record *const context = context_find(handle);
-    if (context && context->traits.alignment && origin % context->traits.alignment != 0)
-        report_misaligned(origin, &context->traits, accepted);
+    if (context && context->alignment && origin % context->alignment != 0)
+        report_misaligned(origin, context, accepted);
     layer_unlock();
 }
 
@@ -117,17 +28,15 @@ static cl_mem create_sub_buffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_cre
     memory_record *const parent = find(buffer);
     if (!parent)
         return below.clCreateSubBuffer(buffer, flags, type, info, err);
-    memory_record *const memory = memory_new(MEMORY_BUFFER, parent->context, 0, err);
+    memory_record *const memory = memory_new(
+        &(memory_record){.kind = MEMORY_BUFFER, .context = parent->context, .parent = parent}, err);
     if (!memory)
         return NULL;
-    memory->parent = parent;
     cl_mem handle = NULL;
     cl_int status = CL_SUCCESS;
     int attempts = 0;
     do
-        handle = parent->pool && parent->pool->carves
-                     ? create_view(parent, flags, type, info, &status)
-                     : below.clCreateSubBuffer(buffer, flags, type, info, &status);
+        handle = below.clCreateSubBuffer(buffer, flags, type, info, &status);
     while (pools_make_room(status, &attempts));
     if (handle || status == CL_MISALIGNED_SUB_BUFFER_OFFSET)
         check_origin(parent->context, ((const cl_buffer_region *)info)->origin, handle != NULL);
@@ -135,79 +44,62 @@ static cl_mem create_sub_buffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_cre
     return memory_from_driver(memory, handle);
 }
 
-/* ---- Images --------------------------------------------------------------------------------- */
-
-typedef struct image_request {
-    memory_record *memory;
-    cl_mem handle;
-    cl_int status;
-    int attempts;
-} image_request;
-
-/* Takes what the driver answered, and says whether to ask it again. */
-static bool again(image_request *request, cl_mem handle)
+static cl_mem enter_image(memory_record *memory, cl_mem handle, const cl_image_desc *shape)
 {
-    request->handle = handle;
-    return pools_make_room(request->status, &request->attempts);
-}
-
-static cl_mem enter_image(const image_request *request, const cl_image_desc *shape, cl_int *err)
-{
-    clp_report(err, request->status);
-    if (request->handle) {
-        request->memory->size = size_of(request->handle);
-        request->memory->parent = shape ? find(shape->buffer) : NULL;
+    size_t size = 0;
+    if (handle) {
+        below.clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof size, &size, NULL);
+        memory->size = size;
+        memory->parent = shape ? find(shape->buffer) : NULL;
     }
-    return memory_from_driver(request->memory, request->handle);
+    return memory_from_driver(memory, handle);
 }
+
+/* The body of a function that forwards `call`, which stores its status in `status`. */
+#define FORWARD_IMAGE(call, shape)                                                            \
+    cl_int status = CL_SUCCESS;                                                               \
+    cl_mem handle = NULL;                                                                     \
+    int attempts = 0;                                                                         \
+    memory_record *const memory = memory_new(                                                 \
+        &(memory_record){.kind = MEMORY_IMAGE, .context = context, .outcome = OUTCOME_IMAGE}, \
+        err);                                                                                 \
+    if (!memory)                                                                              \
+        return NULL;                                                                          \
+    do                                                                                        \
+        handle = below.call;                                                                  \
+    while (pools_make_room(status, &attempts));                                               \
+    clp_report(err, status);                                                                  \
+    return enter_image(memory, handle, shape)
 
 static cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_format *format,
                            const cl_image_desc *shape, void *host, cl_int *err)
 {
-    image_request r = {.memory = memory_new(MEMORY_IMAGE, context, 0, err)};
-    if (!r.memory)
-        return NULL;
-    while (again(&r, below.clCreateImage(context, flags, format, shape, host, &r.status)))
-        continue;
-    return enter_image(&r, shape, err);
+    FORWARD_IMAGE(clCreateImage(context, flags, format, shape, host, &status), shape);
 }
 
 static cl_mem create_image_with_properties(cl_context context, const cl_mem_properties *properties,
                                            cl_mem_flags flags, const cl_image_format *format,
                                            const cl_image_desc *shape, void *host, cl_int *err)
 {
-    image_request r = {.memory = memory_new(MEMORY_IMAGE, context, 0, err)};
-    if (!r.memory)
-        return NULL;
-    while (again(&r, below.clCreateImageWithProperties(context, properties, flags, format, shape,
-                                                       host, &r.status)))
-        continue;
-    return enter_image(&r, shape, err);
+    FORWARD_IMAGE(
+        clCreateImageWithProperties(context, properties, flags, format, shape, host, &status),
+        shape);
 }
 
 static cl_mem create_image_2d(cl_context context, cl_mem_flags flags, const cl_image_format *format,
                               size_t width, size_t height, size_t pitch, void *host, cl_int *err)
 {
-    image_request r = {.memory = memory_new(MEMORY_IMAGE, context, 0, err)};
-    if (!r.memory)
-        return NULL;
-    while (again(
-        &r, below.clCreateImage2D(context, flags, format, width, height, pitch, host, &r.status)))
-        continue;
-    return enter_image(&r, NULL, err);
+    FORWARD_IMAGE(clCreateImage2D(context, flags, format, width, height, pitch, host, &status),
+                  NULL);
 }
 
 static cl_mem create_image_3d(cl_context context, cl_mem_flags flags, const cl_image_format *format,
                               size_t width, size_t height, size_t depth, size_t row_pitch,
                               size_t slice_pitch, void *host, cl_int *err)
 {
-    image_request r = {.memory = memory_new(MEMORY_IMAGE, context, 0, err)};
-    if (!r.memory)
-        return NULL;
-    while (again(&r, below.clCreateImage3D(context, flags, format, width, height, depth, row_pitch,
-                                           slice_pitch, host, &r.status)))
-        continue;
-    return enter_image(&r, NULL, err);
+    FORWARD_IMAGE(clCreateImage3D(context, flags, format, width, height, depth, row_pitch,
+                                  slice_pitch, host, &status),
+                  NULL);
 }
 
 void derived_hook(cl_icd_dispatch *hooks)

@@ -1,7 +1,10 @@
-/* Every command that can use pooled memory. Each goes to the driver unchanged, is tried again if
+/* Every command that can use pooled memory. Each is made to wait for any zeroing, is tried again if
  * memory ran out and some could be given back, and is then noted. */
 #include "base/error.h"
 #include "layer/layer.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 typedef struct command {
     cl_command_queue queue;
@@ -14,6 +17,11 @@ typedef struct command {
 
     bool blocks;
     bool reads; /* so it is done if it blocked, as a write need not be */
+
+    /* What it waits for: the program's events, or those and `zeroed` in a list of our own. */
+    cl_uint wait_count;
+    const cl_event *waits;
+    cl_event zeroed, *own_list;
 
     uint64_t began;
     int attempts;
@@ -41,13 +49,32 @@ static void note(const command *done)
     kernel_note_use(done->kernel, use);
 }
 
-static void begin(command *c)
+static cl_int wait_for_zeroing(command *c)
 {
-    if (!c->blocks)
-        return;
-    layer_lock();
-    c->began = queue_begin_blocking(c->queue);
-    layer_unlock();
+    const cl_int status = zero_pending(c->queue, &c->zeroed);
+    if (!c->zeroed || !c->wait_count != !c->waits) /* the driver will refuse such a list */
+        return status;
+    if (c->waits) {
+        if (!(c->own_list = calloc((size_t)c->wait_count + 1, sizeof(cl_event))))
+            return CL_OUT_OF_HOST_MEMORY;
+        memcpy(c->own_list, c->waits, c->wait_count * sizeof(cl_event));
+        c->own_list[c->wait_count] = c->zeroed;
+    }
+    c->waits = c->own_list ? c->own_list : &c->zeroed;
+    c->wait_count++;
+    return CL_SUCCESS;
+}
+
+/* False if the command must not go to the driver. */
+static bool begin(command *c)
+{
+    if (c->blocks) {
+        layer_lock();
+        c->began = queue_begin_blocking(c->queue);
+        layer_unlock();
+    }
+    c->status = wait_for_zeroing(c);
+    return c->status == CL_SUCCESS;
 }
 
 /* Takes what the driver answered, and says whether to ask it again. If all attempts fail, the
@@ -59,10 +86,20 @@ static bool again(command *c, cl_int status)
     return pools_make_room(status, &c->attempts);
 }
 
+static bool is_in_order(cl_command_queue queue)
+{
+    cl_command_queue_properties properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    below.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    return !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
 static cl_int end(const command *c)
 {
+    if (c->zeroed)
+        below.clReleaseEvent(c->zeroed);
+    free(c->own_list);
     const bool succeeded = c->status == CL_SUCCESS;
-    const bool drained = succeeded && c->blocks && c->reads && queue_is_in_order(c->queue);
+    const bool drained = succeeded && c->blocks && c->reads && is_in_order(c->queue);
     layer_lock();
     if (succeeded)
         note(c);
@@ -74,26 +111,23 @@ static cl_int end(const command *c)
 
 /* The parameters that all commands end with. */
 #define EVENT_PARAMETERS cl_uint wait_count, const cl_event *waits, cl_event *event
-#define EVENTS wait_count, waits, event
+#define EVENTS c.wait_count, c.waits, event
 
 /* The body of a function that forwards `call`. The rest describes the command. */
-#define FORWARD(call, ...)        \
-    command c = {__VA_ARGS__};    \
-    begin(&c);                    \
-    while (again(&c, below.call)) \
-        continue;                 \
+#define FORWARD(call, ...)                                               \
+    command c = {__VA_ARGS__, .wait_count = wait_count, .waits = waits}; \
+    for (bool ask = begin(&c); ask;)                                     \
+        ask = again(&c, below.call);                                     \
     return end(&c)
 
 /* The same for a `call` that returns a pointer, and stores its status in `status`. */
-#define FORWARD_MAP(call, ...)            \
-    command c = {__VA_ARGS__, .maps = 1}; \
-    cl_int status = CL_SUCCESS;           \
-    void *pointer = NULL;                 \
-    begin(&c);                            \
-    do                                    \
-        pointer = below.call;             \
-    while (again(&c, status));            \
-    clp_report(err, end(&c));             \
+#define FORWARD_MAP(call, ...)                                                      \
+    command c = {__VA_ARGS__, .wait_count = wait_count, .waits = waits, .maps = 1}; \
+    cl_int status = CL_SUCCESS;                                                     \
+    void *pointer = NULL;                                                           \
+    for (bool ask = begin(&c); ask; ask = again(&c, status))                        \
+        pointer = below.call;                                                       \
+    clp_report(err, end(&c));                                                       \
     return pointer
 
 /* ---- Buffers -------------------------------------------------------------------------------- */

@@ -11,6 +11,15 @@
 #define CL_LAYER_NAME 0x4241
 #endif
 
+/* Version 1.0.1 of cl_loader_layers added these, and older headers lack them. */
+/* NOLINTBEGIN(readability-redundant-declaration) */
+cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                                 cl_uint *num_entries_ret,
+                                 const cl_icd_dispatch **layer_dispatch_ret,
+                                 const cl_ulong *properties);
+cl_int clDeinitLayer(void);
+/* NOLINTEND(readability-redundant-declaration) */
+
 /* Calls of an extension function go straight to the driver. Unless the start of its name shows that
  * it leaves our memory and the program's queues alone, the layer can no longer tell when a block is
  * idle. */
@@ -67,8 +76,8 @@ EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size
     return CL_SUCCESS;
 }
 
-EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                            cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+static cl_int start(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                    cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
 {
     /* Those of OpenCL 3.0, however many the headers know. */
     enum {
@@ -87,6 +96,7 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
     hooks.clGetExtensionFunctionAddressForPlatform = find_platform_extension;
     context_hook(&hooks);
     queue_hook(&hooks);
+    event_hook(&hooks);
     memory_hook(&hooks);
     derived_hook(&hooks);
     svm_hook(&hooks);
@@ -94,5 +104,29 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
     enqueue_hook(&hooks);
     *num_entries_ret = ENTRIES;
     *layer_dispatch_ret = &hooks;
+    return CL_SUCCESS;
+}
+
+/* No property is defined yet. */
+EXPORTED cl_int clInitLayerWithProperties(cl_uint num_entries,
+                                          const cl_icd_dispatch *target_dispatch,
+                                          cl_uint *num_entries_ret,
+                                          const cl_icd_dispatch **layer_dispatch_ret,
+                                          const cl_ulong *properties)
+{
+    if (properties && *properties)
+        return CL_INVALID_PROPERTY;
+    return start(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+}
+
+EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                            cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+{
+    return start(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+}
+
+/* The layer stays loaded, and reports when the process ends. */
+EXPORTED cl_int clDeinitLayer(void)
+{
     return CL_SUCCESS;
 }

@@ -69,11 +69,11 @@ void kernel_note_use(cl_kernel handle, last_use use)
             memory_note_use(kernel->arguments[i].handle, use);
 }
 
-/* The context of pooled memory, while that has a record. */
+/* NULL unless the memory is a block, or is derived from one. */
 static context_record *context_of(memory_record *memory)
 {
     const memory_record *const block = memory_block(memory);
-    return block ? block->pool->context : NULL;
+    return block ? block->owner : NULL;
 }
 
 static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value)

@@ -1,6 +1,5 @@
-/* Buffers, and the lifetime of all memory. The pool's reference to a block stands for all of the
+/* Buffers, and the lifetime of all memory. The layer's reference to a block stands for all of the
  * program's, so the driver never hears of those. Anything else is only watched. */
-#include "base/arith.h"
 #include "base/error.h"
 #include "layer/layer.h"
 
@@ -10,10 +9,6 @@
 typedef void(CL_CALLBACK *destructor_function)(cl_mem, void *);
 
 static table objects, svm_allocations;
-
-/* Released blocks that have yet to go back to their pools. */
-static table_entry *parked;
-static uint64_t parked_count, parked_bytes;
 
 /* ---- Records -------------------------------------------------------------------------------- */
 
@@ -34,32 +29,38 @@ memory_record *memory_find_svm(const void *pointer)
 
 memory_record *memory_block(memory_record *memory)
 {
-    while (memory && !memory->pool)
+    while (memory && !memory->owner)
         memory = memory->parent;
-    return memory;
+    return memory && !memory->spare ? memory : NULL;
 }
 
-memory_record *memory_new(memory_kind kind, cl_context context, uint64_t size, cl_int *err)
+memory_record *memory_from_pool(const memory_record *request)
 {
-    memory_record *const memory = malloc(sizeof *memory);
-    if (memory)
-        *memory = (memory_record){.kind = kind, .context = context, .size = size, .references = 1};
-    else
-        clp_report(err, CL_OUT_OF_HOST_MEMORY);
-    return memory;
-}
-
-void *memory_from_pool(memory_record *memory, cl_mem_flags flags)
-{
-    bool served = false;
+    if (request->outcome != OUTCOME_GREW)
+        return NULL;
     layer_lock();
-    void *const handle = pools_allocate(memory, flags, &served);
-    if (handle) {
-        table_add(table_of(memory), &memory->entry, handle);
-        report_allocation(memory, served);
+    memory_record *const block = pools_take(request);
+    if (block) {
+        block->outcome = OUTCOME_SERVED;
+        block->references = 1;
+        block->use = (last_use){0};
+        block->exposed = false;
+        report_allocation(block);
     }
     layer_unlock();
-    return handle;
+    return block;
+}
+
+memory_record *memory_new(const memory_record *request, cl_int *err)
+{
+    memory_record *const memory = malloc(sizeof *memory);
+    if (!memory) {
+        clp_report(err, CL_OUT_OF_HOST_MEMORY);
+        return NULL;
+    }
+    *memory = *request;
+    memory->references = 1;
+    return memory;
 }
 
 void *memory_from_driver(memory_record *memory, void *handle)
@@ -75,14 +76,23 @@ void *memory_from_driver(memory_record *memory, void *handle)
         block->exposed = true;
         /* For a buffer with sub-buffers, PoCL 7 makes hidden ones to cover the gaps. They keep
          * events, and so queues, until the buffer is destroyed. */
-        block->single_use |= memory->kind == MEMORY_BUFFER && !block->pool->carves;
+        block->single_use |= memory->kind == MEMORY_BUFFER;
     }
-    if (memory->parent)
+    if (memory->parent) {
         memory->parent->dependants++;
-    else
-        report_allocation(memory, false);
+    } else {
+        if (memory->outcome == OUTCOME_GREW)
+            memory->outcome = pools_adopt(memory);
+        report_allocation(memory);
+    }
     layer_unlock();
     return handle;
+}
+
+void memory_forget(memory_record *memory)
+{
+    table_remove(table_of(memory), &memory->entry);
+    free(memory);
 }
 
 void memory_note_use(cl_mem handle, last_use use)
@@ -96,93 +106,50 @@ void memory_note_use(cl_mem handle, last_use use)
     block->exposed = true;
 }
 
-static void park(memory_record *block)
-{
-    block->entry.next = parked;
-    parked = &block->entry;
-    parked_count++;
-    parked_bytes += block->size;
-}
-
-static void free_or_park(memory_record *block)
-{
-    if (pools_free(block))
-        free(block);
-    else
-        park(block);
-}
-
-void memory_free_parked(void)
-{
-    table_entry *entry = parked;
-    parked = NULL;
-    parked_count = parked_bytes = 0;
-    for (table_entry *following = NULL; entry; entry = following) {
-        following = entry->next;
-        free_or_park((memory_record *)entry);
-    }
-}
-
-/* A marker costs a good part of a launch. So small buffers that are still in use gather to share
- * one, and often a blocking call comes first and makes it needless. */
-static void dispose(memory_record *block)
-{
-    enum { BATCH = 16 };
-    if (block->kind == MEMORY_SVM || block->single_use || block->pool->retired ||
-        queue_has_finished(block->use)) {
-        free_or_park(block);
-        return;
-    }
-    park(block);
-    if (parked_count % BATCH == 0 || parked_bytes > clp_min(4 * CLP_MIB, pools_limit() / 8))
-        memory_free_parked();
-}
-
 void memory_review(memory_record *memory)
 {
     while (memory && !memory->references && !memory->dependants) {
         memory_record *const parent = memory->parent;
-        table_remove(table_of(memory), &memory->entry);
         if (parent)
             parent->dependants--;
         else
             report_release(memory);
-        if (memory->pool)
-            dispose(memory);
+        if (memory->owner)
+            pools_put(memory);
         else
-            free(memory);
+            memory_forget(memory);
         memory = parent;
     }
 }
 
 /* ---- The program's calls -------------------------------------------------------------------- */
 
-typedef struct buffer_request {
-    cl_context context;
-    const cl_mem_properties *properties;
-    bool with_properties; /* which call it was, since older drivers lack one */
-    cl_mem_flags flags;
-    size_t size;
-    void *host;
-} buffer_request;
-
-static cl_mem create(const buffer_request *asked, cl_int *err)
+/* `with_properties` says which call it was, since older drivers lack one. */
+static cl_mem create(bool with_properties, cl_context context, const cl_mem_properties *properties,
+                     cl_mem_flags flags, size_t size, void *host, cl_int *err)
 {
-    memory_record *const memory = memory_new(MEMORY_BUFFER, asked->context, asked->size, err);
-    if (!memory)
-        return NULL;
-    cl_mem handle =
-        asked->host || asked->properties ? NULL : memory_from_pool(memory, asked->flags);
+    const cl_mem_flags known = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY |
+                               CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY |
+                               CL_MEM_HOST_NO_ACCESS | CL_MEM_ALLOC_HOST_PTR;
+    const memory_record request = {
+        .kind = MEMORY_BUFFER,
+        .context = context,
+        .flags = flags,
+        .size = size,
+        .outcome = host                             ? OUTCOME_HOST_POINTER
+                   : properties || (flags & ~known) ? OUTCOME_UNUSUAL
+                                                    : OUTCOME_GREW,
+    };
     cl_int status = CL_SUCCESS;
-    if (!handle) {
+    const memory_record *const block = memory_from_pool(&request);
+    memory_record *const memory = block ? NULL : memory_new(&request, &status);
+    cl_mem handle = block ? block->entry.handle : NULL;
+    if (memory) {
         int attempts = 0;
         do
-            handle = asked->with_properties
-                         ? below.clCreateBufferWithProperties(asked->context, asked->properties,
-                                                              asked->flags, asked->size,
-                                                              asked->host, &status)
-                         : below.clCreateBuffer(asked->context, asked->flags, asked->size,
-                                                asked->host, &status);
+            handle = with_properties ? below.clCreateBufferWithProperties(
+                                           context, properties, flags, size, host, &status)
+                                     : below.clCreateBuffer(context, flags, size, host, &status);
         while (pools_make_room(status, &attempts));
         memory_from_driver(memory, handle);
     }
@@ -193,22 +160,22 @@ static cl_mem create(const buffer_request *asked, cl_int *err)
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
                             cl_int *err)
 {
-    return create(&(buffer_request){context, NULL, false, flags, size, host}, err);
+    return create(false, context, NULL, flags, size, host, err);
 }
 
 static cl_mem create_with_properties(cl_context context, const cl_mem_properties *properties,
                                      cl_mem_flags flags, size_t size, void *host, cl_int *err)
 {
-    return create(&(buffer_request){context, properties, true, flags, size, host}, err);
+    return create(true, context, properties, flags, size, host, err);
 }
 
-/* Retains or releases. A handle that is back in a pool is as dead as one that was destroyed. */
+/* Retains or releases. A spare block is as dead as one that was destroyed. */
 static cl_int count_reference(cl_mem handle, bool retaining)
 {
     layer_lock();
     memory_record *const memory = memory_find(handle);
-    const bool ours = memory ? memory->pool != NULL : driver_holds(handle);
-    const bool valid = memory && (retaining || memory->references);
+    const bool ours = memory && memory->owner;
+    const bool valid = memory && !memory->spare && (retaining || memory->references);
     if (valid && retaining) {
         memory->references++;
     } else if (valid) {
@@ -231,36 +198,22 @@ static cl_int release(cl_mem handle)
     return count_reference(handle, false);
 }
 
-/* The driver's count has the pool's reference for the program's. Just after a block is issued, it
+/* The driver's count has the layer's reference for the program's. Just after a block is issued, it
  * may still have those of the last owner's commands. */
-static void correct_count(const memory_record *block, void *value)
-{
-    cl_uint count = 0;
-    memcpy(&count, value, sizeof count);
-    layer_lock();
-    count = block->references + (block->exposed ? count - 1 : 0);
-    layer_unlock();
-    memcpy(value, &count, sizeof count);
-}
-
 static cl_int query(cl_mem handle, cl_mem_info name, size_t size, void *value, size_t *used)
 {
-    if (name != CL_MEM_REFERENCE_COUNT && name != CL_MEM_FLAGS && name != CL_MEM_OFFSET &&
-        name != CL_MEM_ASSOCIATED_MEMOBJECT && name != CL_MEM_HOST_PTR)
-        return below.clGetMemObjectInfo(handle, name, size, value, used);
-
-    layer_lock();
-    memory_record *const memory = memory_find(handle);
-    const memory_record *const block = memory_block(memory);
-    const bool counted = name == CL_MEM_REFERENCE_COUNT && block && block == memory;
-    layer_unlock();
-
-    if (name != CL_MEM_REFERENCE_COUNT && block && block->pool->carves &&
-        memory->kind == MEMORY_BUFFER)
-        return derived_query(memory, name, size, value, used);
     const cl_int status = below.clGetMemObjectInfo(handle, name, size, value, used);
-    if (counted && status == CL_SUCCESS && value)
-        correct_count(block, value);
+    if (status != CL_SUCCESS || name != CL_MEM_REFERENCE_COUNT || !value)
+        return status;
+    layer_lock();
+    const memory_record *const memory = memory_find(handle);
+    if (memory && memory->owner) {
+        cl_uint count = 0;
+        memcpy(&count, value, sizeof count);
+        count = memory->references + (memory->exposed ? count - 1 : 0);
+        memcpy(value, &count, sizeof count);
+    }
+    layer_unlock();
     return status;
 }
 

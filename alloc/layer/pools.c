@@ -1,250 +1,191 @@
-/* The pools behind the layer: which one serves a request, and how much they may keep idle. */
+/* The spare blocks: free lists by context, flags and size, and the limit on their bytes. */
 #include "base/arith.h"
 #include "layer/layer.h"
-#include "pool/private.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-/* By default an eighth of the smallest device's memory may be idle. */
+/* By default an eighth of the smallest device's memory may be spare. */
 enum { DEFAULT_SHARE = 8 };
 
-/* Under a smaller limit, the free parts of a few chunks would use it all up. */
-#define LEAST_LIMIT_TO_CARVE (16 * CLP_MIB)
+/* A program that runs further ahead of the device than this many releases gains nothing from more
+ * blocks, which would only sit idle once it has caught up. */
+enum { MOST_BUSY = 128 };
 
-#define KERNEL_ACCESS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
-#define HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
-#define FINE_ATOMICS (CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS)
+/* The blocks of one context, kind and set of flags. */
+typedef struct pool {
+    struct pool *next;
+    memory_kind kind;
+    cl_mem_flags flags;
+    table idle;        /* by size */
+    cl_uint new_sizes; /* how many it took on trust */
+} pool;
 
-static pool_record *pools; /* those that have a context; retired ones may have frees pending */
-static uint64_t block_bytes;
+static clp_link idle = {&idle, &idle};          /* of all pools, the oldest first */
+static clp_link parked = {&parked, &parked};    /* those that gather to share a marker */
+static clp_link stalled = {&stalled, &stalled}; /* those parked until a blocking call ends */
+static uint64_t parked_count, parked_bytes;
+static uint64_t busy; /* how many are parked or waiting */
+static uint64_t spare_bytes;
 static uint64_t smallest_memory = UINT64_MAX;
 static bool stopped;
 
-uint64_t pools_limit(void)
+static uint64_t limit(void)
 {
     const uint64_t chosen = report_settings()->limit;
     return chosen == TALLY_DEFAULT_LIMIT ? smallest_memory / DEFAULT_SHARE : chosen;
 }
 
-uint64_t pools_idle(void)
+uint64_t pools_spare_bytes(void)
 {
-    return driver_bytes() - block_bytes;
+    return spare_bytes;
 }
 
-/* ---- Allocating and freeing ----------------------------------------------------------------- */
+/* ---- Free lists ----------------------------------------------------------------------------- */
 
-static bool at_most_one(cl_mem_flags flags)
+static void *key_of(const memory_record *memory)
 {
-    return (flags & (flags - 1)) == 0;
+    return (void *)(uintptr_t)memory->size; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* Whatever is wrong, unknown to us, or involves the program's own bytes is for the driver. */
-static bool suit_a_pool(memory_kind kind, cl_mem_flags flags)
+static memory_record *first_of(const clp_link *list)
 {
-    const cl_mem_flags others = flags & ~(cl_mem_flags)KERNEL_ACCESS;
-    if (!at_most_one(flags & KERNEL_ACCESS))
-        return false;
-    if (kind == MEMORY_SVM)
-        return !others || others == CL_MEM_SVM_FINE_GRAIN_BUFFER || others == FINE_ATOMICS;
-    return at_most_one(flags & HOST_ACCESS) &&
-           !(others & ~(cl_mem_flags)(HOST_ACCESS | CL_MEM_ALLOC_HOST_PTR));
+    return clp_list_is_empty(list) ? NULL : CLP_OWNER(list->next, memory_record, link);
 }
 
-static pool_record *pool_for(context_record *context, memory_kind kind, cl_mem_flags flags)
+static memory_record *newest_like(const pool *in, const memory_record *memory)
 {
-    pool_record *pool = pools;
-    while (pool && (pool->retired || pool->context != context || pool->kind != kind ||
-                    pool->flags != flags))
-        pool = pool->next;
-    if (pool || !(pool = malloc(sizeof *pool)))
-        return pool;
-
-    const clp_pool_config config = {
-        .flags = flags & ~(cl_mem_flags)FINE_ATOMICS,
-        .svm_grain = kind != MEMORY_SVM                     ? CLP_SVM_DEFAULT
-                     : flags & CL_MEM_SVM_ATOMICS           ? CLP_SVM_FINE_ATOMICS
-                     : flags & CL_MEM_SVM_FINE_GRAIN_BUFFER ? CLP_SVM_FINE
-                                                            : CLP_SVM_COARSE,
-        .never_wait = true,
-    };
-    /* SVM is not carved: drivers map a coarse allocation whole, and Intel's checks commands against
-     * the end of any. Nor are pinned buffers, which tend to stay mapped. */
-    *pool = (pool_record){
-        .next = pools,
-        .pool = clp_pool_create_passive(context->entry.handle, &config, NULL),
-        .context = context,
-        .flags = flags,
-        .kind = kind,
-        .carves = kind == MEMORY_BUFFER && !(flags & CL_MEM_ALLOC_HOST_PTR) &&
-                  context->traits.can_carve && !report_settings()->no_carve &&
-                  pools_limit() >= LEAST_LIMIT_TO_CARVE,
-    };
-    return pools = pool;
+    table_entry *const entry = table_find(&in->idle, key_of(memory));
+    return entry ? CLP_OWNER(entry, memory_record, by_size) : NULL;
 }
 
-/* A pool that finds nothing idle polls all its pending frees. So while the program runs far ahead
- * of the device, the driver serves it, and we look only now and then. */
-static bool is_backlogged(void)
+static void add_idle(memory_record *block)
 {
-    enum { MOST_PENDING = 128 };
-    static uint64_t refusals;
-    if (driver_marker_references() > MOST_PENDING && refusals-- == 0) {
-        queue_poll();
-        refusals = driver_marker_references() / 8;
-    }
-    if (driver_marker_references() > MOST_PENDING)
-        return true;
-    refusals = 0;
-    return false;
+    memory_record *const twin = newest_like(block->pool, block);
+    clp_list_init(&block->twins);
+    if (twin)
+        clp_list_append(&twin->twins, &block->twins);
+    table_add(&block->pool->idle, &block->by_size, key_of(block));
+    clp_list_append(&idle, &block->link);
 }
 
-/* A whole allocation serves only its own size, and keeping those that never come back slows the
- * driver down. So once a pool has met many sizes, it takes one only at the second sight. */
-static bool is_worth_keeping(pool_record *pool, uint64_t size)
+static void remove_idle(memory_record *block)
 {
-    enum { TRUSTED_SIZES = 64, REMEMBERED_BITS = 10 };
-    static uint64_t recent[1 << REMEMBERED_BITS];
-    uint64_t *const slot = &recent[size * UINT64_C(0x9E3779B97F4A7C15) >> (64 - REMEMBERED_BITS)];
-    if (*slot == size)
-        return true;
-    *slot = size;
-    if (pool->new_sizes == TRUSTED_SIZES)
-        return false;
-    pool->new_sizes++;
-    return true;
+    table *const sizes = &block->pool->idle;
+    if (clp_list_is_empty(&block->twins))
+        table_remove(sizes, &block->by_size);
+    else if (newest_like(block->pool, block) == block)
+        table_add(sizes, &CLP_OWNER(block->twins.next, memory_record, twins)->by_size,
+                  key_of(block));
+    clp_list_remove(&block->twins);
+    clp_list_remove(&block->link);
 }
 
-void *pools_allocate(memory_record *memory, cl_mem_flags flags, bool *served)
+static pool *find_pool(const context_record *context, const memory_record *memory)
 {
-    context_record *const context = context_find(memory->context);
-    if (!context || !context->traits.can_pool || !suit_a_pool(memory->kind, flags))
-        return NULL;
-    smallest_memory = clp_min(smallest_memory, context->traits.memory);
-    if (memory->size > pools_limit() || is_backlogged() || stopped)
-        return NULL;
-    pools_enforce_limit();
-    if (pools_idle() > pools_limit())
-        return NULL;
-    pool_record *const pool = pool_for(context, memory->kind, flags);
-    if (!pool || !pool->pool || !(pool->carves || is_worth_keeping(pool, memory->size)))
-        return NULL;
-
-    const size_t size = (size_t)memory->size;
-    const uint64_t chunks = driver_allocations();
-    void *const handle = pool->kind == MEMORY_SVM
-                             ? clp_svm_alloc_whole(pool->pool, NULL, size, NULL)
-                         : pool->carves ? clp_buffer_alloc(pool->pool, NULL, size, NULL)
-                                        : clp_buffer_alloc_whole(pool->pool, NULL, size, NULL);
-    if (handle) {
-        *served = driver_allocations() == chunks;
-        memory->pool = pool;
-        pool->blocks++;
-        context->blocks[pool->kind]++;
-        block_bytes += size;
-    }
-    return handle;
-}
-
-static void unlist(pool_record *pool)
-{
-    pool_record **link = &pools;
-    while (*link != pool)
-        link = &(*link)->next;
-    *link = pool->next;
-    pool->context = NULL;
-}
-
-/* Gives back all that it can, and ends the pool if it has no blocks. The driver itself keeps a
- * buffer for as long as commands use it. */
-static void retire(pool_record *pool)
-{
-    pool->retired = true;
-    if (pool->blocks) {
-        clp_pool_trim(pool->pool, 0);
-        return;
-    }
-    if (pool->context)
-        unlist(pool);
-    clp_pool_destroy(pool->pool);
-    free(pool);
-}
-
-/* A driver would remember a map for the next owner. */
-static bool is_spent(const memory_record *block)
-{
-    return block->maps || block->single_use;
-}
-
-static cl_int give_to_pool(const memory_record *block, cl_uint count, const cl_event *markers)
-{
-    clp_pool *const pool = block->pool->pool;
-    void *const handle = block->entry.handle;
-    if (block->kind == MEMORY_SVM)
-        return clp_svm_free_after(pool, handle, count, markers);
-    if (!is_spent(block))
-        return clp_buffer_free_after(pool, handle, count, markers);
-    const cl_int status = clp_buffer_surrender(pool, handle, count, markers);
-    return status == CL_SUCCESS ? clReleaseMemObject(handle) : status;
-}
-
-bool pools_free(const memory_record *block)
-{
-    pool_record *const pool = block->pool;
-    assert(pool->blocks > 0); /* so pools_stop does not end it */
-    if (is_spent(block) && block->kind == MEMORY_SVM)
-        pool->retired = true; /* the only way to have a pool give up one allocation of SVM */
-    const bool reusable = !pool->retired && (pool->carves || !is_spent(block));
-    cl_uint count = 0;
-    const cl_event *markers = NULL;
-    const fence_result fence =
-        reusable ? queue_fence(pool->context, block->use, &count, &markers) : FENCE_READY;
-    if (fence == FENCE_LATER)
-        return false;
-    if (fence == FENCE_FAILED || give_to_pool(block, count, markers) != CL_SUCCESS) {
-        pools_stop(DOUBT_RESOURCES);
-        give_to_pool(block, 0, NULL);
-    }
-    if (pool->context)
-        pool->context->blocks[pool->kind]--;
-    pool->blocks--;
-    block_bytes -= block->size;
-    if (pool->retired)
-        retire(pool);
-    if (!count)
-        pools_enforce_limit();
-    return true;
+    pool *found = context->pools;
+    while (found && (found->kind != memory->kind || found->flags != memory->flags))
+        found = found->next;
+    return found;
 }
 
 /* ---- Giving back ---------------------------------------------------------------------------- */
 
-void pools_enforce_limit(void)
+static void set_spare(memory_record *block, bool spare)
 {
-    for (const pool_record *pool = pools; pool && pools_idle() > pools_limit(); pool = pool->next) {
-        if (!pool->pool)
-            continue;
-        clp_stats stats;
-        const uint64_t excess = pools_idle() - pools_limit();
-        clp_pool_get_stats(pool->pool, &stats);
-        clp_pool_trim(pool->pool, (size_t)(stats.reserved - clp_min(stats.reserved, excess)));
+    assert(block->spare != spare);
+    const cl_uint weight = block->owner->weights.block[block->kind];
+    block->owner->hidden += spare ? weight : -weight;
+    spare_bytes += spare ? block->size : -block->size;
+    block->spare = spare;
+}
+
+static void free_if_unused(context_record *context)
+{
+    if (!context->ended || context->blocks)
+        return;
+    for (pool *old = context->pools, *following = NULL; old; old = following) {
+        following = old->next;
+        table_clear(&old->idle);
+        free(old);
+    }
+    free(context);
+}
+
+/* The driver itself keeps a buffer for as long as commands use it. */
+static void destroy(memory_record *block)
+{
+    context_record *const context = block->owner;
+    if (block->kind == MEMORY_SVM) {
+        /* SVM need not keep its context alive, and another thread may be releasing that. */
+        const bool retained = below.clRetainContext(block->context) == CL_SUCCESS;
+        driver_put_off(CHORE_FREE_SVM, block->entry.handle, block->context);
+        if (retained)
+            driver_put_off(CHORE_RELEASE_CONTEXT, block->context, NULL);
+    } else {
+        driver_put_off(CHORE_RELEASE_BUFFER, block->entry.handle, NULL);
+    }
+    set_spare(block, false);
+    memory_forget(block);
+    context->blocks--;
+    free_if_unused(context);
+}
+
+static void enforce_limit(void)
+{
+    if (spare_bytes > limit() && busy)
+        queue_poll(NULL);
+    for (memory_record *oldest = NULL; spare_bytes > limit() && (oldest = first_of(&idle));) {
+        remove_idle(oldest);
+        destroy(oldest);
     }
 }
 
-void pools_trim(const context_record *context, size_t keep_bytes)
+/* Of one context, or for NULL of all. */
+static void destroy_idle(const context_record *context)
 {
-    for (const pool_record *pool = pools; pool; pool = pool->next)
-        if (pool->pool && (!context || pool->context == context))
-            clp_pool_trim(pool->pool, pool->retired ? 0 : keep_bytes);
+    for (clp_link *link = idle.next; link != &idle;) {
+        memory_record *const block = CLP_OWNER(link, memory_record, link);
+        link = link->next;
+        if (!context || block->owner == context) {
+            remove_idle(block);
+            destroy(block);
+        }
+    }
 }
 
-static bool give_back(void)
+void pools_give_back(const context_record *context)
+{
+    pools_tidy();
+    queue_poll(NULL);
+    zero_poll();
+    destroy_idle(context);
+}
+
+void pools_end(context_record *context)
+{
+    pools_tidy();
+    queue_poll(context);
+    destroy_idle(context);
+    context->ended = true;
+    free_if_unused(context);
+}
+
+void pools_stop(doubt reason)
+{
+    if (!stopped)
+        report_doubt(reason);
+    stopped = true;
+    destroy_idle(NULL);
+}
+
+static bool make_room(void)
 {
     layer_lock();
-    const uint64_t before = driver_bytes();
-    memory_free_parked();
-    pools_trim(NULL, 0);
-    const bool freed = driver_bytes() < before;
-    if (!freed && pools_idle())
+    const uint64_t before = spare_bytes;
+    pools_give_back(NULL);
+    const bool freed = spare_bytes < before;
+    if (!freed && busy)
         queue_await_markers();
     layer_unlock();
     return freed;
@@ -255,32 +196,144 @@ bool pools_make_room(cl_int status, int *attempts)
     if (status != CL_MEM_OBJECT_ALLOCATION_FAILURE && status != CL_OUT_OF_RESOURCES &&
         status != CL_OUT_OF_HOST_MEMORY)
         return false;
-    /* First what is idle; then a turn to wait for what is pending; then that. */
+    /* First what is idle; then a turn to wait for what is busy; then that. */
     while ((*attempts)++ < 3)
-        if (give_back())
+        if (make_room())
             return true;
     return false;
 }
 
-void pools_abandon(const context_record *context)
+/* ---- Releasing ------------------------------------------------------------------------------ */
+
+/* A driver would remember a map for the next owner. */
+static bool is_reusable(const memory_record *block)
 {
-    for (pool_record *pool = pools, *following = NULL; pool; pool = following) {
-        following = pool->next;
-        if (pool->context == context) {
-            unlist(pool);
-            retire(pool);
-        }
+    return !block->maps && !block->single_use && !block->owner->ended && !stopped;
+}
+
+void pools_end_wait(memory_record *block)
+{
+    assert(block->spare && block->waits);
+    if (--block->waits)
+        return;
+    busy--;
+    if (is_reusable(block))
+        add_idle(block);
+    else
+        destroy(block);
+}
+
+/* A parked block has one wait that stands for the markers to come. */
+static void unpark(memory_record *block)
+{
+    if (!is_reusable(block) || queue_add_waits(block))
+        pools_end_wait(block);
+    else
+        clp_list_append(&stalled, &block->link);
+}
+
+static void unpark_batch(void)
+{
+    parked_count = parked_bytes = 0;
+    for (memory_record *block = NULL; (block = first_of(&parked));) {
+        clp_list_remove(&block->link);
+        unpark(block);
     }
 }
 
-void pools_stop(doubt reason)
+void pools_tidy(void)
 {
-    if (!stopped)
-        report_doubt(reason);
-    stopped = true;
-    for (pool_record *pool = pools, *following = NULL; pool; pool = following) {
-        following = pool->next;
-        if (!pool->retired)
-            retire(pool);
+    for (memory_record *block = NULL; (block = first_of(&stalled));) {
+        clp_list_remove(&block->link);
+        clp_list_append(&parked, &block->link);
     }
+    unpark_batch();
+    enforce_limit();
+}
+
+/* A marker costs a good part of a launch. So small buffers that are still in use gather to share
+ * one, and often a blocking call comes first and makes it needless. */
+void pools_put(memory_record *block)
+{
+    enum { BATCH = 16, BATCH_BYTES = 4 * CLP_MIB, BATCH_SHARE = 8 };
+    set_spare(block, true);
+    block->waits = 1;
+    busy++;
+    if (!is_reusable(block) || queue_has_finished(block->use)) {
+        pools_end_wait(block);
+    } else if (block->kind == MEMORY_SVM) {
+        unpark(block);
+    } else {
+        clp_list_append(&parked, &block->link);
+        parked_bytes += block->size;
+        if (++parked_count == BATCH || parked_bytes > clp_min(BATCH_BYTES, limit() / BATCH_SHARE))
+            unpark_batch();
+    }
+    enforce_limit();
+}
+
+/* ---- Allocating ----------------------------------------------------------------------------- */
+
+memory_record *pools_take(const memory_record *request)
+{
+    const context_record *const context = context_find(request->context);
+    const pool *const from = context ? find_pool(context, request) : NULL;
+    memory_record *block = from ? newest_like(from, request) : NULL;
+    if (from && !block && busy) {
+        queue_poll(NULL);
+        enforce_limit();
+        block = newest_like(from, request);
+    }
+    if (!block || (block->kind == MEMORY_BUFFER && !zero_buffer(block)))
+        return NULL;
+    remove_idle(block);
+    set_spare(block, false);
+    return block;
+}
+
+/* A block serves only its own size, and keeping those that never come back slows the driver down.
+ * So once a pool has met many sizes, it takes one only at the second sight. */
+static bool is_worth_keeping(pool *in, uint64_t size)
+{
+    enum { TRUSTED_SIZES = 64, REMEMBERED_BITS = 10 };
+    static uint64_t recent[1 << REMEMBERED_BITS];
+    uint64_t *const slot = &recent[size * UINT64_C(0x9E3779B97F4A7C15) >> (64 - REMEMBERED_BITS)];
+    if (*slot == size)
+        return true;
+    *slot = size;
+    if (in->new_sizes == TRUSTED_SIZES)
+        return false;
+    in->new_sizes++;
+    return true;
+}
+
+outcome pools_adopt(memory_record *memory)
+{
+    context_record *const context = context_find(memory->context);
+    if (!context || !context->can_pool)
+        return OUTCOME_CONTEXT;
+    smallest_memory = clp_min(smallest_memory, context->memory);
+    enforce_limit();
+    if (stopped)
+        return OUTCOME_STOPPED;
+    if (memory->size > limit())
+        return OUTCOME_TOO_LARGE;
+    if (busy > MOST_BUSY || spare_bytes > limit())
+        return OUTCOME_BACKLOG;
+
+    pool *in = find_pool(context, memory);
+    if (!in && (in = malloc(sizeof *in))) {
+        *in = (pool){.next = context->pools, .kind = memory->kind, .flags = memory->flags};
+        context->pools = in;
+    }
+    if (!in) {
+        pools_stop(DOUBT_RESOURCES);
+        return OUTCOME_STOPPED;
+    }
+    if (!is_worth_keeping(in, memory->size))
+        return OUTCOME_NEW_SIZE;
+    memory->pool = in;
+    memory->owner = context;
+    context->blocks++;
+    return OUTCOME_GREW;
 }

@@ -1,12 +1,26 @@
-/* Queues: how far each is known to have got, and the markers that tell the pools the rest. */
+/* Queues: how far each is known to have got, and the markers that blocks wait for. */
 #include "base/arith.h"
 #include "layer/layer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* It outlasts the program's last reference while it has a marker. The layer never retains a queue
- * for longer than a call, as some drivers finish a queue when they destroy it. */
+typedef struct waiter {
+    struct waiter *next;
+    memory_record *block;
+} waiter;
+
+typedef struct marker {
+    struct marker *next;
+    cl_event event;
+    uint64_t time; /* it follows the queue's commands up to this time */
+    waiter *waiters;
+} marker;
+
+/* It outlasts the program's last reference while it has a marker. The layer never retains a
+ * program's queue, because on AMD's and Intel's drivers the last release waits for its commands.
+ * Nor does it use one that the program has released, which a marker does not keep alive everywhere.
+ */
 typedef struct queue_record {
     table_entry entry;
     struct queue_record *next;
@@ -16,64 +30,65 @@ typedef struct queue_record {
     cl_uint blockers; /* threads in a blocking call on it */
     uint64_t newest;  /* the time of its last command */
     uint64_t done;    /* its commands up to this time are complete */
-    cl_event marker;  /* the last, or NULL */
-    uint64_t marked;  /* the time up to which that covers */
+    marker *first, *last;
+    cl_uint markers;
 } queue_record;
 
 static table open_queues;
 static queue_record *queues;
 static uint64_t queues_made;
 static uint64_t now;
-
-/* Room for a marker from each queue. */
-static cl_event *fence;
-static size_t queue_count;
-
-/* While one is not set, a wait may never end; nor may a flush on Oclgrind, which runs the queue. */
-static _Atomic uint64_t open_user_events;
+static uint64_t orphaned; /* when a user event was last released without being set */
 
 /* ---- Progress ------------------------------------------------------------------------------- */
 
-static void drop_marker(queue_record *queue)
-{
-    if (queue->marker)
-        clReleaseEvent(queue->marker);
-    queue->marker = NULL;
-}
-
 static void advance(queue_record *queue, uint64_t time)
 {
-    if (time > queue->done)
-        queue->done = time;
-    if (queue->marked <= queue->done)
-        drop_marker(queue);
+    queue->done = clp_max(queue->done, time);
+    while (queue->first && queue->first->time <= queue->done) {
+        marker *const passed = queue->first;
+        queue->first = passed->next;
+        queue->markers--;
+        queue->context->hidden -= queue->context->weights.event;
+        driver_put_off(CHORE_RELEASE_EVENT, passed->event, NULL);
+        for (waiter *each = passed->waiters, *following = NULL; each; each = following) {
+            following = each->next;
+            pools_end_wait(each->block);
+            free(each);
+        }
+        free(passed);
+    }
 }
 
-static void poll_marker(queue_record *queue)
+static void poll_markers(queue_record *queue)
 {
-    cl_int state = CL_QUEUED;
-    if (queue->marker)
-        below.clGetEventInfo(queue->marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
-                             NULL);
-    if (state == CL_COMPLETE)
-        advance(queue, queue->marked);
+    for (cl_int state = 0; queue->first && (state = driver_poll(queue->first->event)) <= 0;) {
+        if (state != CL_COMPLETE)
+            pools_stop(DOUBT_RESOURCES);
+        advance(queue, queue->first->time);
+    }
 }
 
 static bool is_marked(const queue_record *queue, uint64_t time)
 {
-    return queue->marker && queue->marked >= time;
+    return queue->first && queue->last->time >= clp_min(time, queue->newest);
 }
 
 static bool mark(queue_record *queue)
 {
-    cl_event marker = NULL;
-    if (!queue->references ||
-        clEnqueueMarkerWithWaitList(queue->entry.handle, 0, NULL, &marker) != CL_SUCCESS)
+    marker *const added = queue->references ? calloc(1, sizeof *added) : NULL;
+    const uint64_t time = now;
+    if (!added || below.clEnqueueMarkerWithWaitList(queue->entry.handle, 0, NULL, &added->event) !=
+                      CL_SUCCESS) {
+        free(added);
+        pools_stop(DOUBT_RESOURCES);
         return false;
-    drop_marker(queue);
-    queue->marker = marker;
-    queue->marked = queue->newest;
-    *driver_marker_covers(marker) = (last_use){.time = queue->marked, .queue = queue->number};
+    }
+    added->time = time;
+    *(queue->first ? &queue->last->next : &queue->first) = added;
+    queue->last = added;
+    queue->markers++;
+    queue->context->hidden += queue->context->weights.event;
     return true;
 }
 
@@ -88,31 +103,17 @@ last_use queue_note_command(cl_command_queue handle)
     return (last_use){.time = queue->newest, .queue = queue->number};
 }
 
-static const queue_record *queue_of(last_use use)
+last_use queue_all_commands(void)
 {
-    const queue_record *queue = queues;
-    while (queue && queue->number != use.queue)
-        queue = queue->next;
-    return queue;
+    return (last_use){.time = now, .queue = SEVERAL_QUEUES};
 }
 
 bool queue_has_finished(last_use use)
 {
-    const queue_record *const queue = queue_of(use);
+    const queue_record *queue = queues;
+    while (queue && queue->number != use.queue)
+        queue = queue->next;
     return queue ? use.time <= queue->done : use.queue != SEVERAL_QUEUES;
-}
-
-/* For the pools, which ask only about our markers. Rusticl's can still say that they are submitted
- * after clFinish has returned, and there may be no later call in which to ask again. */
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the headers' names vary */
-cl_int clGetEventInfo(cl_event marker, cl_event_info name, size_t size, void *value, size_t *used)
-{
-    const last_use covered = *driver_marker_covers(marker);
-    const queue_record *const queue = queue_of(covered);
-    if (name != CL_EVENT_COMMAND_EXECUTION_STATUS || !queue || covered.time > queue->done)
-        return below.clGetEventInfo(marker, name, size, value, used);
-    *(cl_int *)value = CL_COMPLETE;
-    return CL_SUCCESS;
 }
 
 uint64_t queue_begin_blocking(cl_command_queue handle)
@@ -123,6 +124,7 @@ uint64_t queue_begin_blocking(cl_command_queue handle)
     return now;
 }
 
+/* This does not ask the markers: rusticl's can say that they are only submitted after a finish. */
 void queue_end_blocking(cl_command_queue handle, uint64_t finished)
 {
     queue_record *const queue = table_find(&open_queues, handle);
@@ -130,75 +132,79 @@ void queue_end_blocking(cl_command_queue handle, uint64_t finished)
         queue->blockers--;
         advance(queue, finished);
     }
-    memory_free_parked();
-    pools_enforce_limit();
+    pools_tidy();
 }
 
-bool queue_is_in_order(cl_command_queue queue)
+static bool may_be_using(const queue_record *queue, const memory_record *block)
 {
-    cl_command_queue_properties properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
-    return !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    return queue->context == block->owner &&
+           (block->use.queue == queue->number || block->use.queue == SEVERAL_QUEUES) &&
+           clp_min(block->use.time, queue->newest) > queue->done;
 }
 
-void queue_prune(const context_record *ending)
+static void add_wait(queue_record *queue, memory_record *block)
+{
+    if (!is_marked(queue, block->use.time)) {
+        if (!mark(queue))
+            return;
+        if (!event_any_open() && !queue->context->weak_finish)
+            driver_put_off(CHORE_FLUSH, queue->entry.handle, NULL);
+    }
+    waiter *const added = malloc(sizeof *added);
+    if (!added) {
+        pools_stop(DOUBT_RESOURCES);
+        return;
+    }
+    *added = (waiter){.next = queue->last->waiters, .block = block};
+    queue->last->waiters = added;
+    block->waits++;
+}
+
+bool queue_add_waits(memory_record *block)
+{
+    for (const queue_record *queue = queues; queue; queue = queue->next)
+        if (queue->blockers && may_be_using(queue, block) && !is_marked(queue, block->use.time))
+            return false;
+    for (queue_record *queue = queues; queue; queue = queue->next) {
+        /* Before each new marker, so that finished ones cannot pile up. */
+        if (may_be_using(queue, block) && !is_marked(queue, block->use.time))
+            poll_markers(queue);
+        if (may_be_using(queue, block))
+            add_wait(queue, block);
+    }
+    return true;
+}
+
+void queue_poll(const context_record *ending)
 {
     for (queue_record **link = &queues; *link;) {
         queue_record *const queue = *link;
-        if (!queue->references)
-            poll_marker(queue);
-        if (queue->references || (queue->marker && queue->context != ending)) {
+        if (ending && queue->context == ending)
+            advance(queue, now);
+        poll_markers(queue);
+        if (queue->references || queue->first) {
             link = &queue->next;
-            continue;
+        } else {
+            *link = queue->next;
+            free(queue);
         }
-        *link = queue->next;
-        queue_count--;
-        drop_marker(queue);
-        free(queue);
     }
 }
 
-fence_result queue_fence(const context_record *context, last_use use, cl_uint *count,
-                         const cl_event **markers)
+void queue_note_orphan(void)
 {
-    cl_uint found = 0;
-    for (queue_record *queue = queues; queue; queue = queue->next) {
-        const uint64_t time = clp_min(use.time, queue->newest);
-        if (queue->context != context || time <= queue->done ||
-            (use.queue != queue->number && use.queue != SEVERAL_QUEUES))
-            continue;
-        poll_marker(queue);
-        if (time <= queue->done)
-            continue;
-        if (!is_marked(queue, time)) {
-            if (queue->blockers)
-                return FENCE_LATER;
-            if (!mark(queue))
-                return FENCE_FAILED;
-            if (!open_user_events && !context->traits.weak_finish)
-                driver_flush(queue->entry.handle);
-        }
-        fence[found++] = queue->marker;
-    }
-    *count = found;
-    *markers = fence;
-    return FENCE_READY;
-}
-
-void queue_poll(void)
-{
-    memory_free_parked();
-    for (queue_record *queue = queues; queue; queue = queue->next)
-        poll_marker(queue);
-    queue_prune(NULL);
-    pools_trim(NULL, SIZE_MAX);
+    orphaned = ++now;
 }
 
 void queue_await_markers(void)
 {
-    for (const queue_record *queue = queues; queue && !open_user_events; queue = queue->next)
-        if (queue->marker)
-            driver_wait(queue->marker);
+    for (const queue_record *queue = queues; queue && !event_any_open(); queue = queue->next) {
+        if (queue->first && queue->done >= orphaned) {
+            below.clRetainEvent(queue->last->event);
+            driver_put_off(CHORE_WAIT, queue->last->event, NULL);
+            driver_put_off(CHORE_RELEASE_EVENT, queue->last->event, NULL);
+        }
+    }
 }
 
 /* ---- The program's calls -------------------------------------------------------------------- */
@@ -206,16 +212,15 @@ void queue_await_markers(void)
 /* A queue that gets no record stops the pooling when it is first used. */
 static void add_record(cl_command_queue handle, cl_context context)
 {
-    cl_event *const room = realloc(fence, (queue_count + 1) * sizeof *room);
-    if (room)
-        fence = room;
-    queue_record *const queue = room ? malloc(sizeof *queue) : NULL;
+    queue_record *const queue = malloc(sizeof *queue);
     if (!queue)
         return;
-    *queue = (queue_record){
-        .next = queues, .context = context_find(context), .number = ++queues_made, .references = 1};
+    *queue = (queue_record){.next = queues,
+                            .context = context_find(context),
+                            .number = ++queues_made,
+                            .references = 1,
+                            .done = now};
     queues = queue;
-    queue_count++;
     table_add(&open_queues, &queue->entry, handle);
     if (queue->context)
         queue->context->queues++;
@@ -260,13 +265,12 @@ static cl_int retain(cl_command_queue handle)
 static void close_queue(queue_record *queue)
 {
     context_record *const context = queue->context;
-    if (context && queue->newest > queue->done &&
-        (context->blocks[MEMORY_BUFFER] || context->blocks[MEMORY_SVM]) &&
-        !is_marked(queue, queue->newest) && !mark(queue))
-        pools_stop(DOUBT_RESOURCES);
+    if (context && context->blocks && queue->newest > queue->done && !is_marked(queue, now))
+        mark(queue);
     queue->references = 0;
     table_remove(&open_queues, &queue->entry);
-    queue_poll();
+    pools_tidy();
+    queue_poll(NULL);
     if (context) {
         context->queues--;
         context_review(context);
@@ -293,14 +297,14 @@ static cl_int query(cl_command_queue handle, cl_command_queue_info name, size_t 
         return status;
 
     cl_context context = NULL;
-    clGetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
+    below.clGetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
     context_settle(context);
     layer_lock();
     const queue_record *const queue = table_find(&open_queues, handle);
     cl_uint count = 0;
     status = below.clGetCommandQueueInfo(handle, name, sizeof count, &count, NULL);
     if (queue && queue->context && status == CL_SUCCESS) {
-        count -= driver_weigh(handle, queue->context->traits.in_queue);
+        count -= queue->markers * queue->context->weights.event_in_queue;
         memcpy(value, &count, sizeof count);
     }
     layer_unlock();
@@ -312,39 +316,19 @@ static cl_int finish(cl_command_queue handle)
     layer_lock();
     const queue_record *const queue = table_find(&open_queues, handle);
     const context_record *const context = queue ? queue->context : NULL;
-    const bool weak = context && context->traits.can_pool && context->traits.weak_finish;
+    const bool weak = context && context->can_pool && context->weak_finish;
     const uint64_t time = queue_begin_blocking(handle);
     layer_unlock();
 
-    /* With a command to flush, even a weak finish waits. */
+    /* With a command to flush, even a weak finish waits. The program's own commands go first, or
+     * rusticl may complete their events after the marker's. */
     const bool proves =
-        !weak || below.clEnqueueMarkerWithWaitList(handle, 0, NULL, NULL) == CL_SUCCESS;
+        !weak || (below.clFlush(handle) == CL_SUCCESS &&
+                  below.clEnqueueMarkerWithWaitList(handle, 0, NULL, NULL) == CL_SUCCESS);
     const cl_int status = below.clFinish(handle);
     layer_lock();
     queue_end_blocking(handle, proves && status == CL_SUCCESS ? time : 0);
     layer_unlock();
-    return status;
-}
-
-static cl_event create_user_event(cl_context context, cl_int *err)
-{
-    cl_event event = below.clCreateUserEvent(context, err);
-    if (event)
-        open_user_events++;
-    return event;
-}
-
-/* After a failure, PoCL runs the later commands of a queue while earlier ones still wait. */
-static cl_int set_user_event(cl_event event, cl_int state)
-{
-    if (state < 0) {
-        layer_lock();
-        pools_stop(DOUBT_FAILED_EVENT);
-        layer_unlock();
-    }
-    const cl_int status = below.clSetUserEventStatus(event, state);
-    if (status == CL_SUCCESS)
-        open_user_events--;
     return status;
 }
 
@@ -356,6 +340,4 @@ void queue_hook(cl_icd_dispatch *hooks)
     hooks->clReleaseCommandQueue = release;
     hooks->clGetCommandQueueInfo = query;
     hooks->clFinish = finish;
-    hooks->clCreateUserEvent = create_user_event;
-    hooks->clSetUserEventStatus = set_user_event;
 }

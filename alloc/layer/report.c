@@ -110,20 +110,15 @@ static void raise_to(_Atomic uint64_t *peak, uint64_t value)
         continue;
 }
 
-void report_allocation(memory_record *memory, bool served)
+void report_allocation(memory_record *memory)
 {
     memory->generation = generation;
     live_bytes += memory->size;
-    if (served)
-        counts->served++;
-    else if (memory->pool)
-        counts->grew++;
-    else
-        counts->passed++;
+    counts->outcomes[memory->outcome]++;
     counts->live[memory->kind]++;
     counts->live_bytes[memory->kind] += memory->size;
     raise_to(&counts->peak_live, live_bytes);
-    raise_to(&counts->peak_held, live_bytes + pools_idle());
+    raise_to(&counts->peak_held, live_bytes + pools_spare_bytes());
 
     if (*counts->record && !trace_tried)
         begin_trace();
@@ -148,12 +143,15 @@ void report_doubt(doubt reason)
     counts->doubt = reason;
 }
 
-void report_misaligned(size_t origin, const context_traits *traits, bool accepted)
+void report_misaligned(size_t origin, const context_record *context, bool accepted)
 {
-    if (counts->misaligned++ < MOST_WARNINGS)
-        fprintf(stderr,
-                "clpool: warning: sub-buffer origin %zu is misaligned: %s needs a multiple of "
-                "%" PRIu64 " bytes%s\n",
-                origin, traits->strictest, traits->alignment,
-                accepted ? "; this driver accepts it, but others will not" : "");
+    if (counts->misaligned++ >= MOST_WARNINGS)
+        return;
+    char name[1024] = "a device";
+    below.clGetDeviceInfo(context->strictest, CL_DEVICE_NAME, sizeof name, name, NULL);
+    fprintf(stderr,
+            "clpool: warning: sub-buffer origin %zu is misaligned: %s needs a multiple of "
+            "%" PRIu64 " bytes%s\n",
+            origin, name, context->alignment,
+            accepted ? "; this driver accepts it, but others will not" : "");
 }

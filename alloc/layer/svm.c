@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What a driver's default alignment is at least, and so what a pool's blocks have. */
+/* What a driver's default alignment is at least, and so what blocks have. */
 enum { DEFAULT_ALIGNMENT = 128 };
 
 typedef void(CL_CALLBACK *free_function)(cl_command_queue, cl_uint, void **, void *);
@@ -37,7 +37,7 @@ static cl_uint forget_maps(const void *start, uint64_t size, cl_uint most)
 void svm_note_map(void *pointer, bool mapped)
 {
     memory_record *const memory = memory_find_svm(pointer);
-    if (memory) {
+    if (memory && !memory->spare) {
         memory->maps = mapped ? memory->maps + 1 : memory->maps - (memory->maps > 0);
         return;
     }
@@ -54,49 +54,54 @@ void svm_note_map(void *pointer, bool mapped)
     inner_maps = map;
 }
 
-static void *allocate(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint align)
-{
-    memory_record *const memory = memory_new(MEMORY_SVM, context, size, NULL);
-    if (!memory)
-        return NULL;
-    const bool ordinary = align <= DEFAULT_ALIGNMENT && (align & (align - 1)) == 0;
-    void *pointer = ordinary ? memory_from_pool(memory, flags) : NULL;
-    if (pointer)
-        return pointer;
-    int attempts = 0;
-    do /* the driver does not say why it fails */
-        pointer = below.clSVMAlloc(context, flags, size, align);
-    while (!pointer && size && pools_make_room(CL_OUT_OF_RESOURCES, &attempts));
-    return memory_from_driver(memory, pointer);
-}
-
-/* Ends the program's allocation. False if it is not a pool's, so the driver must free it. */
-static bool end(cl_context context, const void *pointer, last_use use)
-{
-    memory_record *const memory = memory_find_svm(pointer);
-    if (!memory || memory->context != context)
-        return driver_holds(pointer);
-    const bool pooled = memory->pool != NULL;
-    memory->maps += forget_maps(pointer, memory->size, UINT32_MAX);
-    memory->use = use;
-    memory->references = 0;
-    memory_review(memory);
-    return pooled;
-}
-
-static void free_after(cl_context context, void *pointer, last_use use)
+static void free_after(cl_context context, void *pointer, bool maybe_in_use)
 {
     layer_lock();
-    const bool pooled = end(context, pointer, use);
+    memory_record *const memory = memory_find_svm(pointer);
+    const bool ours = memory && memory->owner;
+    if (memory && !memory->spare && memory->context == context) {
+        memory->maps += forget_maps(pointer, memory->size, UINT32_MAX);
+        memory->use = maybe_in_use ? queue_all_commands() : (last_use){0};
+        memory->references = 0;
+        memory_review(memory);
+    }
     layer_unlock();
-    if (!pooled)
+    if (!ours)
         below.clSVMFree(context, pointer);
 }
 
 /* The program should have waited, but some drivers do it for the program. */
 static void free_now(cl_context context, void *pointer)
 {
-    free_after(context, pointer, (last_use){.time = UINT64_MAX, .queue = SEVERAL_QUEUES});
+    free_after(context, pointer, true);
+}
+
+static void *allocate(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint align)
+{
+    const cl_svm_mem_flags known = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY |
+                                   CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
+    const bool ordinary =
+        align <= DEFAULT_ALIGNMENT && (align & (align - 1)) == 0 && !(flags & ~known);
+    const memory_record request = {.kind = MEMORY_SVM,
+                                   .context = context,
+                                   .flags = flags,
+                                   .size = size,
+                                   .outcome = ordinary ? OUTCOME_GREW : OUTCOME_UNUSUAL};
+    const memory_record *const block = memory_from_pool(&request);
+    if (block && zero_svm(block))
+        return block->entry.handle;
+    if (block)
+        free_now(context, block->entry.handle);
+
+    memory_record *const memory = memory_new(&request, NULL);
+    if (!memory)
+        return NULL;
+    void *pointer = NULL;
+    int attempts = 0;
+    do /* the driver does not say why it fails */
+        pointer = below.clSVMAlloc(context, flags, size, ordinary ? 0 : align);
+    while (!pointer && size && pools_make_room(CL_OUT_OF_RESOURCES, &attempts));
+    return memory_from_driver(memory, pointer);
 }
 
 /* An enqueued free, which must not depend on the program's list or context still being there. */
@@ -117,7 +122,7 @@ static void CL_CALLBACK free_in_turn(cl_command_queue queue, cl_uint count, void
     (void)queue, (void)pointers;
     free_order *const ours = order;
     for (cl_uint i = 0; i < count; i++)
-        free_after(ours->context, ours->pointers[i], (last_use){0});
+        free_after(ours->context, ours->pointers[i], false);
     discard(ours);
 }
 
@@ -131,7 +136,8 @@ static cl_int enqueue_free(cl_command_queue queue, cl_uint count, void **pointer
                                       event);
 
     cl_context context = NULL;
-    cl_int status = clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
+    cl_int status =
+        below.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
     if (status != CL_SUCCESS)
         return status;
     free_order *const order = malloc(sizeof *order + count * sizeof *pointers);

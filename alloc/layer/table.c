@@ -50,9 +50,9 @@ void *table_find(const table *map, const void *handle)
 
 void table_add(table *map, table_entry *entry, void *handle)
 {
-    const table_entry *const stale = table_find(map, handle);
-    if (stale)
-        table_remove(map, stale);
+    const table_entry *const displaced = table_find(map, handle);
+    if (displaced)
+        table_remove(map, displaced);
     if (map->count >= map->mask)
         grow(map);
     entry->handle = handle;
@@ -71,13 +71,9 @@ void table_remove(table *map, const table_entry *entry)
     }
 }
 
-void *table_next(const table *map, const table_entry *entry)
+void table_clear(table *map)
 {
-    if (entry && entry->next)
-        return entry->next;
-    for (size_t i = entry ? bucket_of(map, entry->handle) + 1 : 0; map->count && i <= map->mask;
-         i++)
-        if (map->buckets[i])
-            return map->buckets[i];
-    return NULL;
+    if (map->buckets != &map->only_bucket)
+        free(map->buckets);
+    *map = (table){0};
 }

@@ -20,13 +20,13 @@ typedef struct table {
 /* The record, or NULL. */
 void *table_find(const table *map, const void *handle);
 
-/* Displaces any entry with the same handle, which the driver must have destroyed and reissued. */
+/* Displaces any entry with the same handle, such as one that the driver destroyed and reissued. */
 void table_add(table *map, table_entry *entry, void *handle);
 
 /* Does nothing if the entry was displaced. */
 void table_remove(table *map, const table_entry *entry);
 
-/* The record after `entry`, in no order; the first if `entry` is NULL. */
-void *table_next(const table *map, const table_entry *entry);
+/* Frees the memory of a table that has no entries. */
+void table_clear(table *map);
 
 #endif

@@ -51,7 +51,9 @@ bool tally_init(tally *counts)
     counts->magic = TALLY_MAGIC;
     counts->limit = TALLY_DEFAULT_LIMIT;
     counts->quiet = is_switched_on("CLPOOL_LAYER_QUIET");
-    counts->no_carve = is_switched_on("CLPOOL_LAYER_NO_CARVE");
+    const char *const zero = getenv("CLPOOL_LAYER_ZERO");
+    if (zero && *zero)
+        counts->zero = is_switched_on("CLPOOL_LAYER_ZERO") ? ZERO_ALWAYS : ZERO_NEVER;
     const char *const limit = getenv("CLPOOL_LAYER_LIMIT");
     return !limit || !*limit || tally_set_limit(counts, limit, "CLPOOL_LAYER_LIMIT");
 }
@@ -72,9 +74,31 @@ static void print_bytes(uint64_t bytes)
     fprintf(stderr, " (%" PRIu64 ".%" PRIu64 " %ciB)", tenths / 10, tenths % 10, units[unit - 1]);
 }
 
+static void print_causes(const tally *counts)
+{
+    static const char *const causes[OUTCOMES] = {
+        [OUTCOME_HOST_POINTER] = "made from a host pointer",
+        [OUTCOME_IMAGE] = "images are never pooled",
+        [OUTCOME_UNUSUAL] = "properties, unknown flags or a large alignment",
+        [OUTCOME_TOO_LARGE] = "larger than the limit",
+        [OUTCOME_NEW_SIZE] = "a new size, after many different ones",
+        [OUTCOME_BACKLOG] = "too much released memory was still waiting for the device",
+        [OUTCOME_CONTEXT] =
+            "the context is older than OpenCL 1.2, released, or failed the layer's test",
+        [OUTCOME_STOPPED] = "pooling had stopped",
+    };
+    for (size_t cause = OUTCOME_GREW + 1; cause < OUTCOMES; cause++)
+        if (counts->outcomes[cause])
+            fprintf(stderr, "clpool:   %" PRIu64 " passed through: %s\n",
+                    (uint64_t)counts->outcomes[cause], causes[cause]);
+}
+
 static void print_allocations(const tally *counts)
 {
-    const uint64_t served = counts->served, grew = counts->grew, passed = counts->passed;
+    const uint64_t served = counts->outcomes[OUTCOME_SERVED], grew = counts->outcomes[OUTCOME_GREW];
+    uint64_t passed = 0;
+    for (size_t cause = OUTCOME_GREW + 1; cause < OUTCOMES; cause++)
+        passed += counts->outcomes[cause];
     const uint64_t all = served + grew + passed;
     const uint64_t per_mille = all ? served * 1000 / all : 0;
     fprintf(stderr,
@@ -83,7 +107,9 @@ static void print_allocations(const tally *counts)
             all, plural(all), served, per_mille / 10, per_mille % 10, grew, passed);
     if (counts->processes > 1)
         fprintf(stderr, ", in %" PRIu64 " processes", (uint64_t)counts->processes);
-    fputs("\nclpool: peak ", stderr);
+    fputs("\n", stderr);
+    print_causes(counts);
+    fputs("clpool: peak ", stderr);
     print_bytes(counts->peak_live);
     fputs(" in use, ", stderr);
     print_bytes(counts->peak_held);

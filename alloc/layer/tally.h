@@ -11,10 +11,27 @@
 
 /* The environment variable that names the shared file. */
 #define TALLY_VARIABLE "CLPOOL_LAYER_TALLY"
-#define TALLY_MAGIC UINT64_C(0x31306C6F6F706C63)
+#define TALLY_MAGIC UINT64_C(0x32306C6F6F706C63)
 #define TALLY_DEFAULT_LIMIT UINT64_MAX
 
 typedef enum memory_kind { MEMORY_BUFFER, MEMORY_IMAGE, MEMORY_SVM, MEMORY_KINDS } memory_kind;
+
+/* What became of an allocation. All but the first two are reasons to pass it through. */
+typedef enum outcome {
+    OUTCOME_SERVED, /* from memory that the layer already held */
+    OUTCOME_GREW,   /* from new memory, which the layer will keep */
+    OUTCOME_HOST_POINTER,
+    OUTCOME_IMAGE,
+    OUTCOME_UNUSUAL,
+    OUTCOME_TOO_LARGE,
+    OUTCOME_NEW_SIZE,
+    OUTCOME_BACKLOG,
+    OUTCOME_CONTEXT,
+    OUTCOME_STOPPED,
+    OUTCOMES
+} outcome;
+
+typedef enum zeroing { ZERO_ON_CPU, ZERO_ALWAYS, ZERO_NEVER } zeroing;
 
 /* Why pooling stopped. */
 typedef enum doubt {
@@ -30,14 +47,12 @@ typedef struct tally {
     uint64_t magic;
     uint64_t limit; /* of idle bytes in a process */
     bool quiet;
-    bool no_carve;
+    zeroing zero;
     char record[PATH_MAX]; /* "" for none */
 
     _Atomic uint64_t processes; /* that loaded the layer */
     _Atomic uint64_t traces;    /* that were begun */
-    _Atomic uint64_t served;    /* allocations from memory that a pool already held */
-    _Atomic uint64_t grew;      /* allocations for which a pool took more */
-    _Atomic uint64_t passed;    /* allocations that were left to the driver */
+    _Atomic uint64_t outcomes[OUTCOMES];
     _Atomic uint64_t peak_live; /* bytes, in any one process */
     _Atomic uint64_t peak_held; /* the same, with idle bytes */
     _Atomic uint64_t live[MEMORY_KINDS];

@@ -310,11 +310,11 @@ Test(library, answers_a_loader_and_refuses_a_second_or_an_old_one)
     cr_assert_eq(init(ENTRIES, &driver, &count, &hooks), CL_INVALID_OPERATION);
 }
 
-Test(library, exports_the_two_entry_points_and_calls_no_loader)
+Test(library, exports_its_entry_points_and_calls_no_loader)
 {
     const char *const layer = required_env("LAYER");
     cr_assert_str_eq(RUN("nm", "-Dj", "--defined-only", layer).out,
-                     "clGetLayerInfo\nclInitLayer\n");
+                     "clDeinitLayer\nclGetLayerInfo\nclInitLayer\nclInitLayerWithProperties\n");
     const char *const imports = RUN("nm", "-Dj", "--undefined-only", layer).out;
     HAS(imports, "pthread_mutex_lock");
     LACKS(imports, "OPENCL");

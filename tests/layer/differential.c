@@ -3,7 +3,6 @@
 #include "support/process.h"
 
 #include <criterion/criterion.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,10 +32,7 @@ static void assert_same_lines(const char *plain, const char *layered)
 static void compare(const char *first_seed)
 {
     const test_output plain = play(first_seed);
-    const char *const lower = getenv("OPENCL_LAYERS");
-    char layers[8192];
-    snprintf(layers, sizeof layers, "%s:%s", lower ? lower : "", required_env("LAYER"));
-    setenv("OPENCL_LAYERS", layers, 1);
+    setenv("OPENCL_LAYERS", required_env("LAYER"), 1);
     const test_output layered = play(first_seed);
     assert_same_lines(plain.out, layered.out);
 
@@ -52,11 +48,9 @@ Test(differential, a_program_cannot_tell)
     compare("1");
 }
 
-/* That is all that keeps the layer from carving on rusticl and Oclgrind. */
-Test(differential, nor_on_a_device_without_images)
+Test(differential, nor_without_zeroing)
 {
-    setenv("OPENCL_LAYERS", required_env("SPY"), 1);
-    setenv("SPY_NO_IMAGES", "1", 1);
+    setenv("CLPOOL_LAYER_ZERO", "0", 1);
     compare("1000");
 }
 

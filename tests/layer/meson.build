@@ -17,7 +17,6 @@ layer_tests = {}
 foreach name, part : {
   'layer': {'sources': ['fixture.c', 'limits.c', 'reuse.c', 'unusual.c'], 'on': everywhere},
   'layer-concurrent': {'sources': ['fixture.c', 'concurrent.c'], 'on': ['pocl', 'rusticl']},
-  'layer-carve': {'sources': ['fixture.c', 'carve.c'], 'on': ['rusticl']},
   'layer-svm': {'sources': ['fixture.c', 'svm.c'], 'on': ['pocl']},
   'layer-differential': {'sources': ['differential.c'], 'on': everywhere},
 }
@@ -32,15 +31,6 @@ foreach name, part : {
     'depends': [layer, layer_spy, layer_play],
   }
 endforeach
-
-# Without images these two are carved, which the same tests must not notice.
-test_runs += {
-  'name': 'layer-carved',
-  'program': layer_tests['layer'],
-  'on': ['rusticl', 'oclgrind'],
-  'env': layer_env + {'SPY_NO_IMAGES': '1'},
-  'depends': [layer, layer_spy],
-}
 
 subdir('faults')
 

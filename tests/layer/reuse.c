@@ -164,10 +164,8 @@ Test(reuse, a_sub_buffer_keeps_its_released_parent)
     OK(clReleaseMemObject(part));
 }
 
-Test(whole, a_buffer_that_had_a_sub_buffer_is_not_recycled, .fini = opencl_close, .timeout = 60)
+Test(reuse, a_buffer_that_had_a_sub_buffer_is_not_recycled)
 {
-    setenv("CLPOOL_LAYER_NO_CARVE", "1", 1);
-    layer_open();
     cl_mem parent = new_buffer(SIZE);
     by_sub_buffer(cl_env.queue, parent);
     OK(clFinish(cl_env.queue));

@@ -117,8 +117,6 @@ static cl_int query_device(cl_device_id device, cl_device_info name, size_t size
                            size_t *used)
 {
     const cl_int status = next->clGetDeviceInfo(device, name, size, value, used);
-    if (status == CL_SUCCESS && value && name == CL_DEVICE_IMAGE_SUPPORT && getenv("SPY_NO_IMAGES"))
-        *(cl_bool *)value = CL_FALSE;
     if (status == CL_SUCCESS && value && name == CL_DEVICE_VERSION && getenv("SPY_OPENCL_1_1"))
         memcpy(value, "OpenCL 1.1", strlen("OpenCL 1.1"));
     return status;

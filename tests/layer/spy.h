@@ -1,6 +1,6 @@
 /* A layer that counts the memory which is asked of the driver, and can pretend to run out. With
- * SPY_NO_IMAGES set, devices say that they have no images. With SPY_OPENCL_1_1 they claim that
- * version, and a marker with a wait list, which it lacks, aborts. */
+ * SPY_OPENCL_1_1 set, devices claim that version, and a marker with a wait list, which it lacks,
+ * aborts. */
 #ifndef TESTS_LAYER_SPY_H
 #define TESTS_LAYER_SPY_H
 

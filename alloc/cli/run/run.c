@@ -22,7 +22,8 @@ static const char usage[] =
     "  --limit SIZE        keep at most this much idle memory, such as 512M or 2G;\n"
     "                      by default an eighth of the device's\n"
     "  --record TRACE.csv  write a trace for 'clpool overhead'\n"
-    "  --no-carve          only recycle whole buffers; never share one among several\n"
+    "  --zero, --no-zero   zero memory before it is reused, or do not;\n"
+    "                      by default it is zeroed on CPU devices only\n"
     "  --quiet             print no summary\n";
 
 /* A tally that the program's processes can open by name, and that leaves no file behind. */
@@ -69,9 +70,10 @@ static void report(const tally *counts, const char *program, int status)
 
 int cli_run(int argc, char **argv)
 {
-    enum { LIMIT = 256, RECORD, NO_CARVE, QUIET };
+    enum { LIMIT = 256, RECORD, ZERO, NO_ZERO, NO_CARVE, QUIET };
     static const struct option options[] = {
         {"limit", required_argument, NULL, LIMIT}, {"record", required_argument, NULL, RECORD},
+        {"zero", no_argument, NULL, ZERO},         {"no-zero", no_argument, NULL, NO_ZERO},
         {"no-carve", no_argument, NULL, NO_CARVE}, {"quiet", no_argument, NULL, QUIET},
         {"help", no_argument, NULL, 'h'},          {0},
     };
@@ -90,8 +92,11 @@ int cli_run(int argc, char **argv)
         case RECORD:
             trace = optarg;
             break;
-        case NO_CARVE:
-            counts->no_carve = true;
+        case ZERO:
+        case NO_ZERO:
+            counts->zero = option == ZERO ? ZERO_ALWAYS : ZERO_NEVER;
+            break;
+        case NO_CARVE: /* from 0.1.0; the layer no longer carves */
             break;
         case QUIET:
             counts->quiet = true;

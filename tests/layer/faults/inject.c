@@ -148,6 +148,7 @@ void __wrap_free(void *memory)
     CALL(clSetKernelArg, 0, (cl_kernel k, cl_uint i, size_t size, const void *p), (k, i, size, p)) \
     CALL(clSetKernelArgSVMPointer, 0, (cl_kernel k, cl_uint i, const void *p), (k, i, p)) \
     ENQUEUE(clEnqueueMarkerWithWaitList, (QUEUE, EVENTS), (q, n, waits, e)) \
+    ENQUEUE(clEnqueueBarrierWithWaitList, (QUEUE, EVENTS), (q, n, waits, e)) \
     ENQUEUE(clEnqueueReadBuffer, \
             (QUEUE, cl_mem m, cl_bool block, size_t at, size_t size, void *to, EVENTS), \
             (q, m, block, at, size, to, n, waits, e)) \

@@ -20,15 +20,15 @@ layer_faults = executable('test-layer-faults', 'sweep.c', 'workloads.c', '../fix
   link_with: layer_inject,
   dependencies: [test_support_dep, libdl])
 foreach name, part : {
-  'layer-faults': {'on': ['pocl'], 'env': {}},
-  'layer-faults-carved': {'on': ['rusticl'], 'env': {'SPY_NO_IMAGES': '1'}},
+  'layer-faults': {'on': ['pocl'], 'args': []},
+  'layer-faults-buffers': {'on': ['rusticl'], 'args': ['--filter', 'faults/*']},
 }
   test_runs += {
     'name': name,
     'program': layer_faults,
-    'args': name == 'layer-faults' ? [] : ['--filter', 'faults/*'],
+    'args': part['args'],
     'on': part['on'],
-    'env': layer_env + part['env'] + {
+    'env': layer_env + {
       'INJECT': layer_inject.full_path(),
       'LAYER': layer_fallible.full_path(),
     },

@@ -2,15 +2,10 @@
  * process for each fault would be too slow. */
 #include "layer/pools.c" /* NOLINT(bugprone-suspicious-include) */
 
-#include "base/error.h"
-
 __attribute__((visibility("default"))) void layer_restart(void)
 {
     layer_lock();
-    queue_poll();
-    stopped = true; /* so that no reason is reported */
-    pools_stop(DOUBT_NONE);
+    pools_give_back(NULL);
     stopped = false;
-    clp_set_error("%s", ""); /* makes the thread's message, which lasts */
     layer_unlock();
 }

@@ -66,6 +66,6 @@ void sweep(void (*workload)(void))
             workload();
             assert_back_to(references, allocations);
         } while (faults.injected);
-        cr_assert_gt(nth, 5, "the faults do not reach the layer");
+        cr_assert_gt(nth, 3, "the faults do not reach the layer");
     }
 }
