@@ -1,20 +1,23 @@
-// C++17: standard containers in a pool's SVM, and an owning handle for a pooled buffer.
+// C++17: owners for a pool, a layout and a buffer, and standard containers in a pool's SVM.
 // CL/opencl.hpp may come before or after this header, or not at all.
 //
-// Nothing here owns the pool, which must outlive it all. Running out of memory throws
-// std::bad_alloc, and clp_last_error() has the numbers. Any other failure throws clp::error.
+// A pool must outlive all that is made from it here, except an owned_buffer. Running out of memory
+// throws std::bad_alloc, and clp_last_error() has the numbers. Any other failure throws clp::error.
 #ifndef CLPOOL_CLPOOL_HPP
 #define CLPOOL_CLPOOL_HPP
 
+#include <clpool/layout.h>
 #include <clpool/malloc.h>
 
 #include <cstddef>
 #include <limits>
+#include <memory>
 #include <memory_resource>
 #include <new>
 #include <stdexcept>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace cl
 {
@@ -43,6 +46,8 @@ private:
 namespace detail
 {
 
+struct buffer_argument;
+
 inline void check(cl_int status)
 {
     if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
@@ -62,7 +67,58 @@ inline void *allocate(clp_pool *pool, std::size_t size, std::size_t align)
     return block;
 }
 
+// Owns an object of the C API, and converts to its pointer, so that every C call takes it as it is.
+template <class T, void (*destroy)(T *)> class owner
+{
+public:
+    T *get() const noexcept
+    {
+        return object_.get();
+    }
+
+    operator T *() const &noexcept
+    {
+        return get();
+    }
+
+    // The pointer would outlive its object.
+    operator T *() const && = delete;
+
+protected:
+    std::unique_ptr<T, void (*)(T *)> object_{nullptr, destroy};
+};
+
 } // namespace detail
+
+// Owns a pool. It can be moved but not copied, and a default or moved-from one holds NULL.
+class pool : public detail::owner<clp_pool, clp_pool_destroy>
+{
+public:
+    pool() noexcept = default;
+
+    explicit pool(cl_context context, const clp_pool_config &config = {})
+    {
+        cl_int status = CL_SUCCESS;
+        object_.reset(clp_pool_create(context, &config, &status));
+        detail::check(status);
+    }
+};
+
+// Owns a layout in the same way. The arguments are those of clp_layout_create.
+class layout : public detail::owner<clp_layout, clp_layout_destroy>
+{
+public:
+    layout() noexcept = default;
+
+    layout(const char *name, clp_layout_kind kind, const std::vector<clp_field> &fields,
+           std::size_t base_align = 0)
+    {
+        clp_status status = CLP_SUCCESS;
+        object_.reset(
+            clp_layout_create(name, kind, fields.data(), fields.size(), base_align, &status));
+        detail::check(status);
+    }
+};
 
 // A standard allocator over a pool's SVM, which pads to alignof(T) and no further:
 //
@@ -81,6 +137,12 @@ public:
     allocator(clp_pool *pool) noexcept : pool_(pool)
     {
     }
+
+    allocator(const clp::pool &owner) noexcept : pool_(owner)
+    {
+    }
+
+    allocator(const clp::pool &&) = delete;
 
     template <class U> allocator(const allocator<U> &other) noexcept : pool_(other.pool())
     {
@@ -156,7 +218,7 @@ private:
 
 // Owns a pooled buffer. It is allocated on a queue and freed on the same one, which it retains, so
 // it may die while commands in that queue still use it. With a NULL queue it must be idle by then.
-// One thread at a time may change a handle.
+// One thread at a time may change a handle. cl::Kernel::setArg and cl::KernelFunctor take it.
 class buffer
 {
 public:
@@ -239,12 +301,39 @@ public:
     }
 
 private:
+    friend struct detail::buffer_argument;
+
     clp_pool *pool_ = nullptr;
     cl_command_queue queue_ = nullptr;
     cl_mem handle_ = nullptr;
     std::size_t size_ = 0;
 };
 
+struct detail::buffer_argument {
+    static std::size_t size(const buffer &)
+    {
+        return sizeof(cl_mem);
+    }
+
+    static const cl_mem *ptr(const buffer &value)
+    {
+        return &value.handle_;
+    }
+};
+
 } // namespace clp
+
+// Without this, setArg would pass a clp::buffer's own bytes to the kernel.
+namespace cl::detail
+{
+#ifdef CL_HPP_ // the bindings came first; the old CL/cl.hpp must, as its template is different
+template <> struct KernelArgumentHandler<clp::buffer> : clp::detail::buffer_argument {
+};
+#else
+template <typename T, class Enable> struct KernelArgumentHandler;
+template <> struct KernelArgumentHandler<clp::buffer, void> : clp::detail::buffer_argument {
+};
+#endif
+} // namespace cl::detail
 
 #endif

@@ -2,6 +2,10 @@
 
 #include "base/arith.h"
 
+/* jemalloc adds a page to a large block. 5.3.0 first rounds the size up to a class, and 5.3.1
+ * rounds the sum when it asks for memory. A page less than a class wastes nothing in either. */
+#define SNUG(size_class) ((size_class)-4 * KIB)
+
 static clp_jemalloc *arena;
 static int flags;
 
@@ -137,7 +141,7 @@ Test(grain, extents_never_merge_across_the_pools_blocks)
     open_arena();
     void *blocks[16];
     for (size_t i = 0; i < CLP_COUNT(blocks); i++)
-        blocks[i] = mallocx(256 * KIB, flags | MALLOCX_ALIGN(4096));
+        blocks[i] = mallocx(SNUG(256 * KIB), flags | MALLOCX_ALIGN(4096));
     size_t touching = 0;
     for (size_t i = 0; i < CLP_COUNT(blocks); i++) {
         touching += i > 0 && (uintptr_t)blocks[i] - (uintptr_t)blocks[i - 1] <= 268 * KIB;
@@ -270,7 +274,7 @@ static size_t fill_and_empty(size_t size)
 
 Test(limited, the_limit_gives_null_and_then_serves_any_other_size)
 {
-    static const size_t sizes[] = {64, 14 * MIB, 4 * KIB, MIB, 16};
+    static const size_t sizes[] = {64, 14 * MIB, 4 * KIB, SNUG(MIB), 16};
     for (size_t i = 0; i < CLP_COUNT(sizes); i++) {
         const size_t bytes = fill_and_empty(sizes[i]);
         cr_assert(bytes >= 13 * MIB, "only %zu bytes in blocks of %zu", bytes, sizes[i]);

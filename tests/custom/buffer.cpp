@@ -109,3 +109,49 @@ Test(buffer, the_limit_throws_bad_alloc_and_size_zero_an_error)
     cr_assert_throw(clp::buffer(pool, cl_env.queue, 0), clp::error);
     cr_assert_eq(clp::buffer(pool, cl_env.queue, 3 * MIB).size(), 3 * MIB);
 }
+
+Test(buffer, is_a_kernel_argument_as_it_is)
+{
+    cl::KernelFunctor<const clp::buffer &, cl_uint> set(cl::Kernel(
+        new_kernel("kernel void set(global uint *n, uint value) { *n += value; }", "set", "")));
+    cl::CommandQueue queue(cl_env.queue, true);
+    const clp::buffer buffer(pool, queue(), sizeof(cl_uint));
+    cl_uint number = 0;
+    OK(queue.enqueueWriteBuffer(buffer.cl_buffer(), CL_TRUE, 0, sizeof number, &number));
+    set(cl::EnqueueArgs(queue, 1), buffer, 21);
+    OK(set.getKernel().setArg(0, buffer));
+    launch(queue(), set.getKernel()(), 1);
+    OK(queue.enqueueReadBuffer(buffer.cl_buffer(), CL_TRUE, 0, sizeof number, &number));
+    cr_assert_eq(number, 42);
+}
+
+static_assert(!std::is_copy_constructible_v<clp::pool> &&
+              std::is_nothrow_move_assignable_v<clp::pool> &&
+              !std::is_convertible_v<clp::pool, clp_pool *> &&
+              !std::is_convertible_v<clp::pool, clp::allocator<int>>);
+
+Test(buffer, a_pool_object_moves_and_releases_its_context)
+{
+    const cl::Context context{cl::Device(cl_env.device, true)};
+    const cl_uint before = context.getInfo<CL_CONTEXT_REFERENCE_COUNT>();
+    clp_pool_config config = {};
+    config.limit = MIB;
+    clp::pool first(context(), config), second;
+    second = std::move(first);
+    cr_assert(second && context.getInfo<CL_CONTEXT_REFERENCE_COUNT>() > before);
+    cr_assert_throw(clp::buffer(second, nullptr, 2 * MIB), std::bad_alloc);
+    second = {};
+    cr_assert(!second && context.getInfo<CL_CONTEXT_REFERENCE_COUNT>() == before);
+    cr_assert_throw(clp::pool(nullptr), clp::error);
+}
+
+Test(buffer, a_layout_object_is_taken_by_the_c_calls)
+{
+    std::vector<clp_field> fields(2);
+    fields[0].name = "tag", fields[0].type = "uchar";
+    fields[1].name = "key", fields[1].type = "ulong";
+    const clp::layout item("Item", CLP_LAYOUT_PACKED, fields);
+    cr_assert_eq(clp_layout_describe(item)->size, 9);
+    fields[1].type = "size_t";
+    cr_assert_throw(clp::layout("Item", CLP_LAYOUT_PACKED, fields), clp::error);
+}

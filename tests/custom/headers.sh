@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Usage: headers.sh c|c++ INCLUDE_FOLDER LEAVE_OUT COMPILER [ARGUMENT]...
-# Compiles each public header alone, for every OpenCL target version; as C++, also all of them before
-# and after CL/opencl.hpp. LEAVE_OUT names a header whose own dependency is missing, or is "none".
+# Compiles each public header but Boost.Compute's alone, for every OpenCL target version; as C++, also
+# all of them before and after CL/opencl.hpp.
+# LEAVE_OUT names a header whose own dependency is missing, or is "none".
 set -euo pipefail
 
 language=$1 include=$2 leave_out=$3
@@ -26,7 +27,7 @@ includes() {
 }
 
 headers=()
-for path in "$include"/clpool/*.h "$include"/clpool/*.hpp; do
+for path in "$include"/clpool/*.h "$include"/clpool/clpool.hpp; do
     name=${path##*/}
     [[ $name == "$leave_out" || ($name == *.hpp && $language == c) ]] || headers+=("clpool/$name")
 done
@@ -41,6 +42,7 @@ for version in 120 200 210 220 300; do
     # The bindings choose the target themselves when it is not given.
     bindings=("-DCL_HPP_TARGET_OPENCL_VERSION=$version" "-DCL_HPP_MINIMUM_OPENCL_VERSION=$version")
     use='cl::Buffer share(const clp::buffer &b) { return b.cl_buffer(); }
+         cl_int pass(cl::Kernel &k, const clp::buffer &b) { return k.setArg(0, b); }
          template class clp::allocator<int>;'
     { includes "${headers[@]}" CL/opencl.hpp && echo "$use"; } |
         compile "clpool before opencl.hpp" "${bindings[@]}"

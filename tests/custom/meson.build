@@ -48,6 +48,13 @@ if have_cpp
     'program': executable('test-cpp-buffer', 'buffer.cpp', dependencies: fixture_dep),
     'on': everywhere,
   }
+  if languages['c++'].has_header('boost/compute/core.hpp')
+    test_runs += {
+      'name': 'boost-compute',
+      'program': executable('test-boost-compute', 'boost_compute.cpp', dependencies: fixture_dep),
+      'on': ['pocl'],
+    }
+  endif
 endif
 
 header_args = []

@@ -45,6 +45,7 @@ exactly_the_expected_files_are_installed() {
         for name in "${libraries[@]}"; do
             printf '%s\n' "lib/lib$name".{a,so,"so.${version%%.*}","so.$version"} "lib/pkgconfig/$name.pc"
         done
+        printf '%s\n' lib/cmake/clpool/clpool{Config,ConfigVersion,Generate}.cmake
         if has layer; then echo lib/libclpool-layer.so; fi
         if has cli; then printf '%s\n' bin/clpool share/man/man1/clpool.1; fi
         if has libclang; then echo bin/clpool-layout; fi
@@ -104,12 +105,32 @@ the_program_runs_on_the_shared_library() {
     with_libraries prints_42 ./program
 }
 
-the_program_builds_with_cmake() {
-    mkdir user
-    cp program.c "$data/cmake/CMakeLists.txt" user
-    quietly cmake -G Ninja -S user -B user/build
-    quietly cmake --build user/build
-    prints_42 user/build/program
+cmake_builds_c_and_cpp_programs_from_a_moved_prefix() {
+    cp -a "$prefix" "copied here"
+    cp -r "$data/cmake" user
+    cp program.c user
+    quietly cmake -G Ninja -S user -B user/build -DCMAKE_PREFIX_PATH="$scratch/copied here" -Dversion="$version"
+    quietly cmake --build user/build --target shared static cpp
+    if grep -F "$prefix/" user/build/build.ninja; then fail "it uses the first prefix"; fi
+    [[ $(ldd user/build/shared) == *"copied here/lib/libclpool.so"* ]] || fail "it does not load ours"
+    [[ $(readelf -d user/build/static) != *libclpool* ]] || fail "it needs the shared library"
+    for program in shared static cpp; do prints_42 "user/build/$program"; done
+    if cmake -S user -B user/later -DCMAKE_PREFIX_PATH="$prefix" -Dversion=999 >log 2>&1; then
+        fail "it passes for a later version"
+    fi
+}
+
+cmake_generates_a_header_again_when_an_included_file_changes() {
+    local build=(cmake --build user/build --target generated)
+    quietly "${build[@]}"
+    prints_42 user/build/generated
+    quietly "${build[@]}"
+    if grep Building log; then fail "it compiled with nothing changed"; fi
+    echo '#define LENGTH mistake' >user/length.h
+    if "${build[@]}" >log 2>&1 || ! grep -q mistake log; then fail "it hid a mistake: $(cat log)"; fi
+    echo '#define LENGTH 1' >user/length.h
+    quietly "${build[@]}"
+    [[ $(user/build/generated) == 9 ]] || fail "the header is stale"
 }
 
 a_program_links_the_jemalloc_library() {
@@ -162,7 +183,8 @@ check every_declared_function_is_exported
 check the_library_needs_only_libc_and_the_loader
 check the_program_runs_on_the_static_library
 check the_program_runs_on_the_shared_library
-check the_program_builds_with_cmake
+check cmake_builds_c_and_cpp_programs_from_a_moved_prefix
+if has libclang; then check cmake_generates_a_header_again_when_an_included_file_changes; fi
 if has jemalloc; then check a_program_links_the_jemalloc_library; fi
 if has libclang; then check the_command_generates_a_header_that_compiles; fi
 if has cli; then check the_man_page_is_clean_and_names_every_option; fi

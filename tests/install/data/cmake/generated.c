@@ -1,0 +1,8 @@
+#include "records/item.h"
+
+#include <stdio.h>
+
+int main(void)
+{
+    printf("%d\n", (int)CLP_SIZEOF(Item));
+}

@@ -1,0 +1,3 @@
+#include "length.h"
+
+typedef struct { uchar name[LENGTH]; ulong key; } Item;
