@@ -73,11 +73,18 @@ void report_start(void)
     pthread_atfork(layer_lock, layer_unlock, after_fork_in_child);
 }
 
-/* Later than atexit would be, so that the program's static objects have released what they hold. */
-__attribute__((destructor)) static void report_end(void)
+static void report_trace_failure(void)
+{
+    counts->trace_failed = true;
+    fprintf(stderr, "clpool: %s\n", clp_last_error());
+}
+
+/* Later than atexit would be, so that the program's static objects have released what they hold.
+ * The priority puts it after the recorder's destructor, which writes the last rows. */
+__attribute__((destructor(101))) static void report_end(void)
 {
     if (recorder && clp_recorder_check(recorder) != CLP_SUCCESS)
-        fprintf(stderr, "clpool: %s\n", clp_last_error());
+        report_trace_failure();
     /* A forked child that allocated nothing has nothing to say. */
     if (counts == &own && !own.quiet && (own.processes || own.peak_live))
         tally_print(&own);
@@ -97,10 +104,8 @@ static void begin_trace(void)
     char numbered[PATH_MAX + 32];
     snprintf(numbered, sizeof numbered, "%.*s.%" PRIu64 "%s", (int)(extension - counts->record),
              counts->record, earlier + 1, extension);
-    if (clp_recorder_open(earlier ? numbered : counts->record, &recorder) != CLP_SUCCESS) {
-        recorder = NULL;
-        fprintf(stderr, "clpool: %s\n", clp_last_error());
-    }
+    if (clp_recorder_open(earlier ? numbered : counts->record, &recorder) != CLP_SUCCESS)
+        report_trace_failure();
 }
 
 static void raise_to(_Atomic uint64_t *peak, uint64_t value)

@@ -146,6 +146,8 @@ void tally_print(const tally *counts)
     if (misaligned)
         fprintf(stderr, "clpool: %" PRIu64 " misaligned sub-buffer origin%s\n", misaligned,
                 plural(misaligned));
+    if (counts->trace_failed)
+        fputs("clpool: the trace is incomplete, as it could not be written\n", stderr);
     if (reason != DOUBT_NONE && reason < DOUBTS)
         fprintf(stderr, "clpool: pooling stopped early: %s\n", reasons[reason]);
 }

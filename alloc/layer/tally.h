@@ -59,6 +59,7 @@ typedef struct tally {
     _Atomic uint64_t live_bytes[MEMORY_KINDS];
     _Atomic uint64_t misaligned; /* sub-buffer origins */
     _Atomic uint64_t doubt;
+    _Atomic int trace_failed; /* in any process, which has said why */
 } tally;
 
 /* Starts a tally of zeros with the settings in the environment, `record` excepted. If one is wrong

@@ -272,8 +272,18 @@ Test(record, that_cannot_be_written_is_reported_and_stops_nothing)
         const test_output result = RUN(SAMPLE, "loop");
         cr_assert_eq(result.status, 0);
         HAS(result.err, paths[i]);
+        HAS(result.err, "the trace is incomplete");
         HAS(result.err, "100 allocations");
     }
+}
+
+/* The only row is written as the process ends, and only its start fits. */
+Test(record, on_a_full_disk_keeps_whole_rows_and_is_reported_in_the_summary)
+{
+    const char *const path = scratch_path("t.csv");
+    HAS(CLPOOL_RUN("--record", path, SAMPLE, "leak", "fill-disk").err, "the trace is incomplete");
+    cr_assert_str_eq(read_file(path, NULL), HEADER);
+    LACKS(CLPOOL_RUN("--record", path, SAMPLE, "leak").err, "incomplete");
 }
 
 Test(record, of_a_program_that_is_killed_comes_with_a_warning)

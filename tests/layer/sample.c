@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,6 +54,15 @@ static void fork_child(void)
     wait(NULL);
 }
 
+/* No file can grow beyond a trace's header and a few bytes. */
+static void fill_disk(void)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){35, 35});
+    if (!freopen("/dev/null", "w", stderr) || !freopen("/dev/null", "w", stdout))
+        exit(97);
+}
+
 static void act(const char *word)
 {
     if (!strcmp(word, "loop"))
@@ -72,6 +82,8 @@ static void act(const char *word)
         clSetUserEventStatus(clCreateUserEvent(context, NULL), -1);
     else if (!strcmp(word, "fork"))
         fork_child();
+    else if (!strcmp(word, "fill-disk"))
+        fill_disk();
     else if (!strcmp(word, "die"))
         raise(SIGKILL);
     else

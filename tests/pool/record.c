@@ -2,6 +2,7 @@
 #include "support/process.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -37,17 +38,25 @@ Test(record, pools_that_the_environment_sends_to_one_file_share_it)
     cr_assert_str_eq(read_file(path, NULL), HEADER "1,1,2,2,2\n0,0,2,1,4\n2,2,3,3,4\n");
 }
 
-Test(record, rows_that_cannot_be_written_are_reported)
+/* The disk fills at each byte of a row in turn. */
+Test(record, rows_that_cannot_be_written_are_reported_and_none_is_left_in_part)
 {
-    use_config((clp_pool_config){.record = scratch_path("trace.csv")});
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     signal(SIGXFSZ, SIG_IGN);
-    cr_assert_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, limit.rlim_max}), 0);
-    for (int i = 0; i < 5000; i++)
-        give(NULL, take(CLP_KIND_SLICE, NULL, 12));
-    FAILS(clp_pool_check(pool), CL_INVALID_VALUE, "cannot record");
-    setrlimit(RLIMIT_FSIZE, &limit);
-    clp_pool_destroy(pool);
-    pool = NULL;
+    const char whole[] = HEADER "0,0,1,12,4\n1,2,3,12,4\n";
+    for (rlim_t room = strlen(whole); room < strlen(whole) + strlen("2,4,5,12,4\n"); room++) {
+        char name[32];
+        snprintf(name, sizeof name, "%d.csv", (int)room);
+        use_config((clp_pool_config){.record = scratch_path(name)});
+        cr_assert_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){room, limit.rlim_max}), 0);
+        for (int i = 0; i < 5000; i++)
+            give(NULL, take(CLP_KIND_SLICE, NULL, 12));
+        const cl_int status = clp_pool_check(pool);
+        setrlimit(RLIMIT_FSIZE, &limit);
+        FAILS(status, CL_INVALID_VALUE, "cannot record");
+        cr_assert_str_eq(read_file(scratch_path(name), NULL), whole);
+        clp_pool_destroy(pool);
+        pool = NULL;
+    }
 }

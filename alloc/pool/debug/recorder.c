@@ -2,16 +2,22 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/os.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#ifdef _WIN32
+#define OPEN_FLAGS (O_WRONLY | O_CREAT | O_APPEND | O_NOINHERIT | O_BINARY)
+#else
+#define OPEN_FLAGS (O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC)
+#endif
 
 enum { BUFFER_BYTES = 32768, ROW_BYTES = 5 * 21 + 1 };
 
@@ -34,11 +40,11 @@ struct clp_recorder {
     void *tree; /* of the live rows */
     clp_link live;
     char *buffer;
-    size_t buffered;
+    uint32_t buffered;
     char path[];
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static clp_mutex lock = CLP_MUTEX_INITIALIZER;
 static clp_recorder *recorders;
 
 static void lose(clp_recorder *recorder, int error)
@@ -46,16 +52,29 @@ static void lose(clp_recorder *recorder, int error)
     recorder->error = recorder->error ? recorder->error : error;
 }
 
+/* Takes back the start of a row whose end did not fit, as that could be read as a smaller number.
+ */
+static void cut_half_row(clp_recorder *recorder, uint32_t written)
+{
+    uint32_t whole = written;
+    while (whole && recorder->buffer[whole - 1] != '\n')
+        whole--;
+    const off_t end = lseek(recorder->file, 0, SEEK_END);
+    if (whole < written && ftruncate(recorder->file, end - (off_t)(written - whole)) != 0)
+        lose(recorder, errno);
+}
+
 static void flush(clp_recorder *recorder)
 {
-    for (size_t done = 0; done < recorder->buffered && recorder->process == getpid();) {
+    for (uint32_t done = 0; done < recorder->buffered && recorder->process == getpid();) {
         const ssize_t written =
             write(recorder->file, recorder->buffer + done, recorder->buffered - done);
         if (written < 0 && errno != EINTR) {
             lose(recorder, errno);
+            cut_half_row(recorder, done);
             break;
         }
-        done += written < 0 ? 0 : (size_t)written;
+        done += written < 0 ? 0 : (uint32_t)written;
     }
     recorder->buffered = 0;
 }
@@ -73,9 +92,9 @@ static void end_row(clp_recorder *recorder, live_row *ended, uint64_t upper)
     if (recorder->buffered + ROW_BYTES > BUFFER_BYTES)
         flush(recorder);
     recorder->buffered +=
-        (size_t)snprintf(recorder->buffer + recorder->buffered, ROW_BYTES,
-                         "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n", ended->id,
-                         ended->lower, upper, ended->size, ended->align);
+        (uint32_t)snprintf(recorder->buffer + recorder->buffered, ROW_BYTES,
+                           "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n",
+                           ended->id, ended->lower, upper, ended->size, ended->align);
     tdelete(ended, &recorder->tree, by_place);
     clp_list_remove(&ended->link);
     free(ended);
@@ -96,16 +115,15 @@ static void end_rows(clp_recorder *recorder, const void *owner)
 __attribute__((destructor)) static void end_all_at_exit(void)
 {
     /* Only a try: in a child of fork, a thread that no longer exists may hold the lock. */
-    const struct timespec moment = {.tv_nsec = 1000000};
-    for (int tries = 0; pthread_mutex_trylock(&lock) != 0; tries++) {
-        if (tries == 100)
+    for (uint32_t round = 0; !clp_mutex_try(&lock); round++) {
+        if (round == 100)
             return;
-        nanosleep(&moment, NULL);
+        clp_nap(round);
     }
     for (clp_recorder *recorder = recorders; recorder; recorder = recorder->next)
         if (recorder->users)
             end_rows(recorder, NULL);
-    pthread_mutex_unlock(&lock);
+    clp_mutex_unlock(&lock);
 }
 
 static clp_status recorder_status(const clp_recorder *recorder)
@@ -132,8 +150,7 @@ static clp_status open_file(clp_recorder *recorder)
     recorder->buffer = malloc(BUFFER_BYTES);
     if (!recorder->buffer)
         return clp_fail_host_memory("a recorder");
-    recorder->file =
-        open(recorder->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | replace, 0666);
+    recorder->file = open(recorder->path, OPEN_FLAGS | replace, 0666);
     recorder->error = recorder->file < 0 ? errno : 0;
     if (recorder->file >= 0) {
         recorder->process = getpid();
@@ -164,7 +181,7 @@ static clp_recorder *find_or_add(const char *path)
 
 clp_status clp_recorder_open(const char *path, clp_recorder **result)
 {
-    pthread_mutex_lock(&lock);
+    clp_mutex_lock(&lock);
     clp_recorder *const recorder = find_or_add(path);
     clp_status status = recorder ? CLP_SUCCESS : clp_fail_host_memory("a recorder");
     if (recorder && !recorder->users)
@@ -173,25 +190,25 @@ clp_status clp_recorder_open(const char *path, clp_recorder **result)
         recorder->users++;
         *result = recorder;
     }
-    pthread_mutex_unlock(&lock);
+    clp_mutex_unlock(&lock);
     return status;
 }
 
 void clp_recorder_close(clp_recorder *recorder, const void *owner)
 {
-    pthread_mutex_lock(&lock);
+    clp_mutex_lock(&lock);
     end_rows(recorder, --recorder->users ? owner : NULL);
     if (!recorder->users)
         close_file(recorder);
-    pthread_mutex_unlock(&lock);
+    clp_mutex_unlock(&lock);
 }
 
 clp_status clp_recorder_check(clp_recorder *recorder)
 {
-    pthread_mutex_lock(&lock);
+    clp_mutex_lock(&lock);
     flush(recorder);
     const clp_status status = recorder_status(recorder);
-    pthread_mutex_unlock(&lock);
+    clp_mutex_unlock(&lock);
     return status;
 }
 
@@ -199,7 +216,7 @@ void clp_recorder_alloc(clp_recorder *recorder, const void *owner, const void *h
                         uint64_t address, uint64_t size, uint64_t align)
 {
     live_row *const added = malloc(sizeof *added);
-    pthread_mutex_lock(&lock);
+    clp_mutex_lock(&lock);
     live_row *const *slot = NULL;
     if (added) {
         *added = (live_row){(uintptr_t)home,   address, owner, recorder->next_id++,
@@ -212,15 +229,15 @@ void clp_recorder_alloc(clp_recorder *recorder, const void *owner, const void *h
         lose(recorder, slot ? EEXIST : ENOMEM);
         free(added);
     }
-    pthread_mutex_unlock(&lock);
+    clp_mutex_unlock(&lock);
 }
 
 void clp_recorder_free(clp_recorder *recorder, const void *home, uint64_t address)
 {
     const live_row key = {.home = (uintptr_t)home, .address = address};
-    pthread_mutex_lock(&lock);
+    clp_mutex_lock(&lock);
     live_row *const *const slot = tfind(&key, &recorder->tree, by_place);
     if (slot)
         end_row(recorder, *slot, recorder->clock++);
-    pthread_mutex_unlock(&lock);
+    clp_mutex_unlock(&lock);
 }

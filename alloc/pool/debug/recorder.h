@@ -20,7 +20,8 @@ clp_status clp_recorder_open(const char *path, clp_recorder **result);
 /* Ends the blocks of `owner` that are still live, and flushes the file. */
 void clp_recorder_close(clp_recorder *recorder, const void *owner);
 
-/* Flushes the file, and fails if any row has been lost, as it is when the disk is full. */
+/* Flushes the file, and fails if any row has been lost, as it is when the disk is full. The file
+ * still holds whole rows only. This may follow clp_recorder_close, to learn of that call's rows. */
 clp_status clp_recorder_check(clp_recorder *recorder);
 
 /* `home` and `address` together tell a block from all other live ones; either may be zero. */
