@@ -102,6 +102,7 @@ static cl_int start(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
     svm_hook(&hooks);
     kernel_hook(&hooks);
     enqueue_hook(&hooks);
+    sources_hook(&hooks);
     *num_entries_ret = ENTRIES;
     *layer_dispatch_ret = &hooks;
     return CL_SUCCESS;

@@ -268,7 +268,9 @@ void enqueue_hook(cl_icd_dispatch *hooks);
 
 void kernel_note_use(cl_kernel handle, last_use use);
 
-/* ---- report.c ------------------------------------------------------------------------------- */
+/* ---- report.c and sources.c ----------------------------------------------------------------- */
+
+void sources_hook(cl_icd_dispatch *hooks);
 
 /* Reads the settings, before any other call. */
 void report_start(void);
@@ -276,6 +278,7 @@ const tally *report_settings(void);
 
 void report_allocation(memory_record *memory);
 void report_release(const memory_record *memory);
+void report_build(build_outcome result); /* it needs no lock */
 void report_doubt(doubt reason);
 void report_misaligned(size_t origin, const context_record *context, bool accepted);
 

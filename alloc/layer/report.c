@@ -46,7 +46,9 @@ static tally *open_shared_tally(void)
 static void start_own_tally(void)
 {
     const char *const record = getenv("CLPOOL_RECORD");
+    const char *const kernels = getenv("CLPOOL_LAYER_SAVE_KERNELS");
     tally_init(&own);
+    snprintf(own.kernels, sizeof own.kernels, "%s", kernels ? kernels : "");
     snprintf(own.record, sizeof own.record, "%s", record ? record : "");
 }
 
@@ -141,6 +143,11 @@ void report_release(const memory_record *memory)
     counts->live_bytes[memory->kind] -= memory->size;
     if (recorder)
         clp_recorder_free(recorder, memory, 0);
+}
+
+void report_build(build_outcome result)
+{
+    counts->builds[result]++;
 }
 
 void report_doubt(doubt reason)

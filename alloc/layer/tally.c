@@ -132,6 +132,22 @@ static void print_leaks(const tally *counts)
     fputs(any ? "\n" : "nothing\n", stderr);
 }
 
+static void print_builds(const tally *counts)
+{
+    const uint64_t saved = counts->builds[BUILD_SAVED], lost = counts->builds[BUILD_NOT_SAVED];
+    const uint64_t binary = counts->builds[BUILD_WITHOUT_SOURCE];
+    fprintf(stderr, "clpool: saved the sources of %" PRIu64 " build%s in %s\n", saved,
+            plural(saved), counts->kernels);
+    if (binary)
+        fprintf(stderr,
+                "clpool: %" PRIu64
+                " build%s had no source; if the program caches binaries, empty its cache\n",
+                binary, plural(binary));
+    if (lost)
+        fprintf(stderr, "clpool: %" PRIu64 " build%s could not be saved in full\n", lost,
+                plural(lost));
+}
+
 void tally_print(const tally *counts)
 {
     static const char *const reasons[DOUBTS] = {
@@ -142,6 +158,8 @@ void tally_print(const tally *counts)
     };
     print_allocations(counts);
     print_leaks(counts);
+    if (*counts->kernels)
+        print_builds(counts);
     const uint64_t misaligned = counts->misaligned, reason = counts->doubt;
     if (misaligned)
         fprintf(stderr, "clpool: %" PRIu64 " misaligned sub-buffer origin%s\n", misaligned,

@@ -31,6 +31,13 @@ typedef enum outcome {
     OUTCOMES
 } outcome;
 
+typedef enum build_outcome {
+    BUILD_SAVED,
+    BUILD_WITHOUT_SOURCE,
+    BUILD_NOT_SAVED,
+    BUILD_OUTCOMES
+} build_outcome;
+
 typedef enum zeroing { ZERO_ON_CPU, ZERO_ALWAYS, ZERO_NEVER } zeroing;
 
 /* Why pooling stopped. */
@@ -48,7 +55,8 @@ typedef struct tally {
     uint64_t limit; /* of idle bytes in a process */
     bool quiet;
     zeroing zero;
-    char record[PATH_MAX]; /* "" for none */
+    char record[PATH_MAX];  /* "" for none */
+    char kernels[PATH_MAX]; /* the folder for sources, or "" */
 
     _Atomic uint64_t processes; /* that loaded the layer */
     _Atomic uint64_t traces;    /* that were begun */
@@ -58,11 +66,12 @@ typedef struct tally {
     _Atomic uint64_t live[MEMORY_KINDS];
     _Atomic uint64_t live_bytes[MEMORY_KINDS];
     _Atomic uint64_t misaligned; /* sub-buffer origins */
+    _Atomic uint64_t builds[BUILD_OUTCOMES];
     _Atomic uint64_t doubt;
     _Atomic int trace_failed; /* in any process, which has said why */
 } tally;
 
-/* Starts a tally of zeros with the settings in the environment, `record` excepted. If one is wrong
+/* Starts a tally of zeros with the settings in the environment, the paths excepted. If one is wrong
  * it keeps its default, standard error is told, and the result is false. */
 bool tally_init(tally *counts);
 

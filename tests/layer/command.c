@@ -63,6 +63,28 @@ Test(summary, says_why_pooling_stopped)
     HAS(CLPOOL_RUN(SAMPLE, "fail-event", "loop").err, "pooling stopped early: a user event failed");
 }
 
+Test(summary, says_why_allocations_passed_through)
+{
+    const test_output result =
+        CLPOOL_RUN("--limit", "64K", SAMPLE, "unusual", "loop", "fail-event", "leak", "leak");
+    HAS(result.err, "110 passed through\n"
+                    "clpool:   1 passed through: made from a host pointer\n"
+                    "clpool:   1 passed through: images are never pooled\n"
+                    "clpool:   100 passed through: larger than the limit\n"
+                    "clpool:   6 passed through: a new size, after many different ones\n"
+                    "clpool:   2 passed through: pooling had stopped\n"
+                    "clpool: peak ");
+}
+
+Test(zero, options_outrank_the_variable)
+{
+    setenv("CLPOOL_LAYER_ZERO", "0", 1);
+    cr_assert_str_eq(CLPOOL_RUN(SAMPLE, "peek").out, "7 done\n");
+    cr_assert_str_eq(CLPOOL_RUN("--zero", SAMPLE, "peek").out, "0 done\n");
+    setenv("CLPOOL_LAYER_ZERO", "1", 1);
+    cr_assert_str_eq(CLPOOL_RUN("--no-zero", SAMPLE, "peek").out, "7 done\n");
+}
+
 Test(summary, reports_misaligned_origins_whatever_the_driver_does)
 {
     const test_output result = CLPOOL_RUN(SAMPLE, "aligned", "misaligned");
@@ -209,6 +231,8 @@ Test(run, names_mistakes_and_runs_nothing)
         {"--colour", "echo", NULL, "unknown option --colour"},
         {"--record", "/nowhere/t.csv", "echo", "cannot write the trace '/nowhere/t.csv'"},
         {"--record", "/dev/full", "echo", "No space left"},
+        {"--save-kernels", "", "echo", "folder '': No such file"},
+        {"--save-kernels", "/dev/null", "echo", "folder '/dev/null': Not a directory"},
         {"no-such-program", NULL, NULL, "cannot run 'no-such-program': No such file"},
     };
     for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes; i++) {
@@ -318,6 +342,25 @@ Test(library, answers_a_loader_and_refuses_a_second_or_an_old_one)
     cr_assert_eq(init(ENTRIES, &driver, &count, &hooks), CL_SUCCESS);
     cr_assert(count <= ENTRIES && hooks->clCreateBuffer);
     cr_assert_eq(init(ENTRIES, &driver, &count, &hooks), CL_INVALID_OPERATION);
+}
+
+/* Since 2026 the Khronos loader calls only these two. */
+Test(library, starts_with_properties_and_ends_on_request)
+{
+    enum { ENTRIES = sizeof(cl_icd_dispatch) / sizeof(void *) };
+    setenv("CLPOOL_LAYER_QUIET", "1", 1);
+    void *const layer = dlopen(required_env("LAYER"), RTLD_NOW);
+    cl_int (*const init)(cl_uint, const cl_icd_dispatch *, cl_uint *, const cl_icd_dispatch **,
+                         const cl_ulong *) = dlsym(layer, "clInitLayerWithProperties");
+    cl_int (*const deinit)(void) = dlsym(layer, "clDeinitLayer");
+    static const cl_icd_dispatch driver;
+    const cl_icd_dispatch *hooks = NULL;
+    cl_uint count = 0;
+    cr_assert_eq(init(ENTRIES, &driver, &count, &hooks, (cl_ulong[]){1, 1, 0}),
+                 CL_INVALID_PROPERTY);
+    cr_assert_eq(init(ENTRIES, &driver, &count, &hooks, (cl_ulong[]){0}), CL_SUCCESS);
+    cr_assert(count <= ENTRIES && hooks->clCreateBuffer);
+    cr_assert_eq(deinit(), CL_SUCCESS);
 }
 
 Test(library, exports_its_entry_points_and_calls_no_loader)

@@ -45,7 +45,7 @@ static void CL_CALLBACK swap_buffers(cl_event event, cl_int state, void *buffer)
                  clReleaseMemObject(other) == CL_SUCCESS;
 }
 
-Test(concurrent, event_callbacks_may_create_and_release)
+static void create_and_release_in_callbacks(void)
 {
     for (int i = 0; i < ROUNDS; i++) {
         cl_mem buffer = new_buffer(SIZE);
@@ -56,6 +56,19 @@ Test(concurrent, event_callbacks_may_create_and_release)
     }
     OK(clFinish(cl_env.queue));
     EVENTUALLY(callbacks == ROUNDS);
+}
+
+Test(concurrent, event_callbacks_may_create_and_release)
+{
+    create_and_release_in_callbacks();
+}
+
+/* On PoCL that thread is the only one that could zero the new buffer. */
+Test(one_thread, event_callbacks_may_create_and_release, .fini = opencl_close, .timeout = 60)
+{
+    setenv("POCL_MAX_PTHREAD_COUNT", "1", 1);
+    layer_open();
+    create_and_release_in_callbacks();
 }
 
 static void CL_CALLBACK release_next(cl_mem destroyed, void *next)

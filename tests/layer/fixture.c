@@ -39,6 +39,11 @@ void layer_open_under_spy(void)
     open_layers("LAYER", "SPY");
 }
 
+void spy_device_type(const char *type)
+{
+    setenv("SPY_DEVICE_TYPE", type, 1);
+}
+
 cl_mem new_buffer(size_t size)
 {
     cl_int status = CL_INVALID_VALUE;

@@ -18,6 +18,9 @@ void layer_open_with_limit(const char *limit);
 /* The same, with the spy between the program and the layer. */
 void layer_open_under_spy(void);
 
+/* Makes devices claim to be a "cpu" or a "gpu". Call it before layer_open. */
+void spy_device_type(const char *type);
+
 cl_mem new_buffer(size_t size);
 void fill(cl_command_queue queue, cl_mem buffer, uint8_t byte, size_t size);
 void assert_all(const void *bytes, uint8_t byte, size_t size);

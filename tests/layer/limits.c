@@ -20,6 +20,18 @@ Test(limits, idle_memory_is_capped)
     cr_assert_gt(spy->bytes, 0);
 }
 
+Test(limits, what_has_been_idle_longest_goes_first)
+{
+    layer_open_with_limit("3500K");
+    for (size_t i = 0; i < 4; i++)
+        leave_idle(1, MIB + i);
+    for (size_t i = 1; i < 4; i++)
+        leave_idle(1, MIB + i);
+    cr_assert_eq(spy->allocations, 4);
+    leave_idle(1, MIB);
+    cr_assert_eq(spy->allocations, 5);
+}
+
 Test(limits, the_cap_is_for_all_contexts_together)
 {
     layer_open_with_limit("6M");

@@ -15,7 +15,8 @@ layer_env = {
 
 layer_tests = {}
 foreach name, part : {
-  'layer': {'sources': ['fixture.c', 'limits.c', 'reuse.c', 'unusual.c'], 'on': everywhere},
+  'layer': {'sources': ['fixture.c', 'drivers.c', 'limits.c', 'reuse.c', 'unusual.c', 'zero.c'],
+            'on': everywhere},
   'layer-concurrent': {'sources': ['fixture.c', 'concurrent.c'], 'on': ['pocl', 'rusticl']},
   'layer-svm': {'sources': ['fixture.c', 'svm.c'], 'on': ['pocl']},
   'layer-differential': {'sources': ['differential.c'], 'on': everywhere},
@@ -38,7 +39,7 @@ if jansson.found()
   layer_sample = executable('layer-sample', 'sample.c', dependencies: clpool_private_dep)
   test_runs += {
     'name': 'run-command',
-    'program': executable('test-run-command', 'command.c',
+    'program': executable('test-run-command', 'command.c', 'sources.c',
                           dependencies: [test_support_dep, libdl]),
     'on': everywhere,
     'env': layer_env + {

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static cl_device_id device;
 static cl_context context;
 static cl_mem last;
 
@@ -54,6 +55,64 @@ static void fork_child(void)
     wait(NULL);
 }
 
+static cl_program new_program(void)
+{
+    const char *strings[] = {"// a kernel in two strings\nkernel __attribute__((reqd_work_gr???",
+                             "oup_size(1, 1, 1)))\nvoid first(global int *p) { *p = N; }"};
+    const size_t lengths[] = {strlen(strings[0]) - strlen("???"), 0};
+    return clCreateProgramWithSource(context, 2, strings, lengths, NULL);
+}
+
+/* With no options, the build fails. */
+static cl_program build(const char *options)
+{
+    cl_program program = new_program();
+    clBuildProgram(program, 0, NULL, *options ? options : NULL, NULL, NULL);
+    return program;
+}
+
+static void compile_with_header(const char *name)
+{
+    cl_program header =
+        clCreateProgramWithSource(context, 1, &(const char *){"#define N 1\n"}, NULL, NULL);
+    clCompileProgram(new_program(), 0, NULL, "-DN=1", 1, &header, &name, NULL, NULL);
+}
+
+static void build_from_binary(void)
+{
+    cl_program program = build("-DN=1");
+    size_t size = 0;
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    unsigned char *binary = malloc(size);
+    clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
+    program = clCreateProgramWithBinary(context, 1, &device, &size, (void *)&binary, NULL, NULL);
+    clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
+    free(binary);
+}
+
+/* Prints what a new buffer holds, after another of its size was full of 7. */
+static void peek(void)
+{
+    cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+    cl_mem old = new_buffer(1);
+    char byte = 7;
+    clEnqueueWriteBuffer(queue, old, CL_TRUE, 0, 1, &byte, 0, NULL, NULL);
+    clFinish(queue);
+    clReleaseMemObject(old);
+    clEnqueueReadBuffer(queue, new_buffer(1), CL_TRUE, 0, 1, &byte, 0, NULL, NULL);
+    printf("%d ", byte);
+}
+
+/* A buffer from a host pointer, an image, and 6 more sizes than the layer takes on trust. */
+static void be_unusual(void)
+{
+    static char bytes[16];
+    clReleaseMemObject(clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof bytes, bytes, NULL));
+    make_image();
+    for (size_t size = 1; size <= 70; size++)
+        clReleaseMemObject(new_buffer(size));
+}
+
 /* No file can grow beyond a trace's header and a few bytes. */
 static void fill_disk(void)
 {
@@ -84,6 +143,16 @@ static void act(const char *word)
         fork_child();
     else if (!strcmp(word, "fill-disk"))
         fill_disk();
+    else if (!strncmp(word, "build:", 6))
+        build(word + 6);
+    else if (!strncmp(word, "header:", 7))
+        compile_with_header(word + 7);
+    else if (!strcmp(word, "binary"))
+        build_from_binary();
+    else if (!strcmp(word, "peek"))
+        peek();
+    else if (!strcmp(word, "unusual"))
+        be_unusual();
     else if (!strcmp(word, "die"))
         raise(SIGKILL);
     else
@@ -93,7 +162,7 @@ static void act(const char *word)
 int main(int argc, char **argv)
 {
     atexit(release_last); /* like a static object, it runs after any handler of the layer's */
-    cl_device_id device = clp_device_select(NULL, NULL);
+    device = clp_device_select(NULL, NULL);
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     for (int i = 1; i < argc; i++)
         act(argv[i]);

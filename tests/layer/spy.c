@@ -94,6 +94,38 @@ static cl_int release_context(cl_context context)
     return next->clReleaseContext(context);
 }
 
+static cl_int retain_queue(cl_command_queue queue)
+{
+    spy.queue_references++;
+    return next->clRetainCommandQueue(queue);
+}
+
+static cl_int release_queue(cl_command_queue queue)
+{
+    spy.queue_references--;
+    return next->clReleaseCommandQueue(queue);
+}
+
+static cl_int query_queue(cl_command_queue queue, cl_command_queue_info name, size_t size,
+                          void *value, size_t *used)
+{
+    spy.dead_queue_uses += queue == spy.dead_queue;
+    return next->clGetCommandQueueInfo(queue, name, size, value, used);
+}
+
+static cl_int flush(cl_command_queue queue)
+{
+    spy.flushes++;
+    spy.dead_queue_uses += queue == spy.dead_queue;
+    return next->clFlush(queue);
+}
+
+static cl_int wait_for(cl_uint count, const cl_event *events)
+{
+    spy.waits++;
+    return next->clWaitForEvents(count, events);
+}
+
 static cl_int fill(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
                    size_t offset, size_t size, cl_uint count, const cl_event *waits,
                    cl_event *event)
@@ -108,6 +140,7 @@ static cl_int mark(cl_command_queue queue, cl_uint count, const cl_event *waits,
 {
     if (getenv("SPY_OPENCL_1_1"))
         abort();
+    spy.dead_queue_uses += queue == spy.dead_queue;
     spy.markers += event != NULL;
     return spy.refuses_markers ? CL_OUT_OF_RESOURCES
                                : next->clEnqueueMarkerWithWaitList(queue, count, waits, event);
@@ -117,6 +150,9 @@ static cl_int query_device(cl_device_id device, cl_device_info name, size_t size
                            size_t *used)
 {
     const cl_int status = next->clGetDeviceInfo(device, name, size, value, used);
+    const char *const type = getenv("SPY_DEVICE_TYPE");
+    if (status == CL_SUCCESS && value && name == CL_DEVICE_TYPE && type)
+        *(cl_device_type *)value = strcmp(type, "cpu") ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
     if (status == CL_SUCCESS && value && name == CL_DEVICE_VERSION && getenv("SPY_OPENCL_1_1"))
         memcpy(value, "OpenCL 1.1", strlen("OpenCL 1.1"));
     return status;
@@ -125,6 +161,7 @@ static cl_int query_device(cl_device_id device, cl_device_info name, size_t size
 static cl_int query_event(cl_event event, cl_event_info name, size_t size, void *value,
                           size_t *used)
 {
+    spy.dead_queue_uses += name == CL_EVENT_COMMAND_QUEUE;
     const cl_int status = next->clGetEventInfo(event, name, size, value, used);
     if (status == CL_SUCCESS && value && name == CL_EVENT_COMMAND_EXECUTION_STATUS &&
         spy.hides_completion && *(cl_int *)value == CL_COMPLETE)
@@ -159,6 +196,11 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
         .clGetEventInfo = query_event,
         .clRetainContext = retain_context,
         .clReleaseContext = release_context,
+        .clRetainCommandQueue = retain_queue,
+        .clReleaseCommandQueue = release_queue,
+        .clGetCommandQueueInfo = query_queue,
+        .clFlush = flush,
+        .clWaitForEvents = wait_for,
         .clCreateBuffer = create_buffer,
         .clSVMAlloc = allocate_svm,
         .clSVMFree = free_svm,

@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include <stdlib.h>
+
 enum { SIZE = 4 * KIB };
 
 TestSuite(svm, .init = layer_open, .fini = opencl_close, .timeout = 60);
@@ -36,6 +38,34 @@ Test(svm, a_loop_that_finishes_needs_one_allocation_and_no_marker)
     }
     cr_assert_eq(spy->allocations, 1);
     cr_assert_eq(spy->markers, 0);
+}
+
+static void assert_reused_svm_is_zero(const char *type, cl_svm_mem_flags flags)
+{
+    opencl_close();
+    spy_device_type(type);
+    opencl_open();
+    void *const old = clSVMAlloc(cl_env.context, flags, SIZE, 0);
+    fill_svm(cl_env.queue, old, 0x11);
+    OK(clFinish(cl_env.queue));
+    clSVMFree(cl_env.context, old);
+    cr_assert_eq(clSVMAlloc(cl_env.context, flags, SIZE, 0), old);
+    assert_svm_filled(old, 0);
+    clSVMFree(cl_env.context, old);
+}
+
+static void open_with_zeroing(void)
+{
+    setenv("CLPOOL_LAYER_ZERO", "1", 1);
+    layer_open();
+}
+
+Test(zero, reaches_svm_of_either_grain, .init = open_with_zeroing, .fini = opencl_close,
+     .timeout = 60)
+{
+    assert_reused_svm_is_zero("cpu", CL_MEM_READ_WRITE);
+    assert_reused_svm_is_zero("gpu", CL_MEM_READ_WRITE);
+    assert_reused_svm_is_zero("gpu", CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER);
 }
 
 Test(svm, a_free_that_comes_too_soon_waits_for_every_queue)

@@ -1,6 +1,7 @@
 /* clpool run */
 #include "cli/run/run.h"
 #include "cli/cli.h"
+#include "layer/folder.h"
 #include "layer/tally.h"
 #include "pool/debug/recorder.h"
 
@@ -19,12 +20,14 @@ static const char usage[] =
     "Usage: clpool run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
     "Runs an unmodified OpenCL program on a pool, sums up what it allocated on standard error,\n"
     "and exits as it does.\n\n"
-    "  --limit SIZE        keep at most this much idle memory, such as 512M or 2G;\n"
-    "                      by default an eighth of the device's\n"
-    "  --record TRACE.csv  write a trace for 'clpool overhead'\n"
-    "  --zero, --no-zero   zero memory before it is reused, or do not;\n"
-    "                      by default it is zeroed on CPU devices only\n"
-    "  --quiet             print no summary\n";
+    "  --limit SIZE           keep at most this much idle memory, such as 512M or 2G;\n"
+    "                         by default an eighth of the device's\n"
+    "  --zero, --no-zero      zero memory before it is reused, or do not;\n"
+    "                         by default it is zeroed on CPU devices only\n"
+    "  --record TRACE.csv     write a trace for 'clpool overhead'\n"
+    "  --save-kernels FOLDER  write each source that the program builds, with its options,\n"
+    "                         for 'clpool layout' and 'clpool check'\n"
+    "  --quiet                print no summary\n";
 
 /* A tally that the program's processes can open by name, and that leaves no file behind. */
 static tally *share_tally(void)
@@ -50,6 +53,17 @@ static bool prepare_trace(tally *counts, const char *path)
     return file && fclose(file) == 0 && begun && realpath(path, counts->record);
 }
 
+static bool prepare_kernels(tally *counts, const char *folder)
+{
+    char path[PATH_MAX];
+    errno = *folder ? ENAMETOOLONG : ENOENT;
+    if (!*folder || snprintf(path, sizeof path, "%s/", folder) >= (int)sizeof path)
+        return false;
+    folder_make_parents(path);
+    return (mkdir(path, 0777) == 0 || errno == EEXIST) && access(path, W_OK | X_OK) == 0 &&
+           realpath(path, counts->kernels);
+}
+
 static void report(const tally *counts, const char *program, int status)
 {
     if (!counts->processes) {
@@ -70,19 +84,24 @@ static void report(const tally *counts, const char *program, int status)
 
 int cli_run(int argc, char **argv)
 {
-    enum { LIMIT = 256, RECORD, ZERO, NO_ZERO, NO_CARVE, QUIET };
+    enum { LIMIT = 256, RECORD, SAVE_KERNELS, ZERO, NO_ZERO, NO_CARVE, QUIET };
     static const struct option options[] = {
-        {"limit", required_argument, NULL, LIMIT}, {"record", required_argument, NULL, RECORD},
-        {"zero", no_argument, NULL, ZERO},         {"no-zero", no_argument, NULL, NO_ZERO},
-        {"no-carve", no_argument, NULL, NO_CARVE}, {"quiet", no_argument, NULL, QUIET},
-        {"help", no_argument, NULL, 'h'},          {0},
+        {"limit", required_argument, NULL, LIMIT},
+        {"record", required_argument, NULL, RECORD},
+        {"save-kernels", required_argument, NULL, SAVE_KERNELS},
+        {"zero", no_argument, NULL, ZERO},
+        {"no-zero", no_argument, NULL, NO_ZERO},
+        {"no-carve", no_argument, NULL, NO_CARVE},
+        {"quiet", no_argument, NULL, QUIET},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     tally *const counts = share_tally();
     if (!counts)
         return cli_error("cannot share counters with the program: %s", strerror(errno));
     if (!tally_init(counts))
         return CLI_ERROR;
-    const char *trace = NULL;
+    const char *trace = NULL, *kernels = NULL;
     for (int option; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;) {
         switch (option) {
         case LIMIT:
@@ -91,6 +110,9 @@ int cli_run(int argc, char **argv)
             break;
         case RECORD:
             trace = optarg;
+            break;
+        case SAVE_KERNELS:
+            kernels = optarg;
             break;
         case ZERO:
         case NO_ZERO:
@@ -112,6 +134,8 @@ int cli_run(int argc, char **argv)
         return cli_error("there is no program to run; see 'clpool run --help'");
     if (!run_enable_layer())
         return CLI_ERROR;
+    if (kernels && !prepare_kernels(counts, kernels))
+        return cli_error("cannot save kernels in the folder '%s': %s", kernels, strerror(errno));
     if (trace && !prepare_trace(counts, trace))
         return cli_error("cannot write the trace '%s': %s", trace, strerror(errno));
 
