@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 _wrap: Callable[[int, bool], Any] = cl.Buffer.from_int_ptr
 
 
-def _destroy(lender: Any, pool: Any, *_queues: object) -> None:
+def _destroy(lender: Any, pool: Any, _queues: object) -> None:
     lib.lender_destroy(lender)
     lib.clp_pool_destroy(pool)
 
@@ -47,6 +47,7 @@ class BasePool:
             raise ValueError("a limit cannot be 0; None means no limit")
 
         join = cl.CommandQueue(first.context, first.device) if len(handles) > 1 else None
+        self._queues += [join] if join else []
         self._user = ffi.NULL if join else handles[0]  # the queue to allocate on
         config = {"limit": limit or 0, "whole_buffers": bool(whole_buffers)}
         context = first.context
@@ -59,7 +60,7 @@ class BasePool:
         if not self._lender:
             lib.clp_pool_destroy(self._pool)
             raise failure(cl.status_code.OUT_OF_HOST_MEMORY)
-        on_death(self, _destroy, self._lender, self._pool, self._queues, join)
+        on_death(self, _destroy, self._lender, self._pool, self._queues)
 
     def __reduce__(self) -> str:
         raise TypeError("a pool cannot be copied or pickled")
@@ -72,9 +73,20 @@ class BasePool:
         return stats_of(stats)
 
     def trim(self, keep: int = 0) -> int:
-        """Gives idle memory back until at most `keep` bytes are held. Returns the bytes given."""
-        lib.lender_collect(self._lender)
-        return int(lib.clp_pool_trim(self._pool, natural(keep, "the bytes to keep")))
+        """Waits for the queues, and gives back idle memory until at most `keep` bytes are held.
+
+        Returns the bytes given back.
+        """
+        keep, given = natural(keep, "the bytes to keep"), 0
+        for _ in range(2):  # the first round leaves markers behind the newest frees
+            self._finish()
+            lib.lender_collect(self._lender)
+            given += lib.clp_pool_trim(self._pool, keep)
+        return given
+
+    def _finish(self) -> None:
+        for queue in self._queues:
+            queue.finish()
 
     def _retrying(self, allocate: Callable[[], Result]) -> Result:
         """Before it gives up for lack of memory, frees more and more of what is dead."""
@@ -85,8 +97,7 @@ class BasePool:
                 if attempt == 1:
                     gc.collect()
                 elif attempt == 2:  # some drivers count a command as a holder of its buffers
-                    for queue in self._queues:
-                        queue.finish()
+                    self._finish()
                 lib.lender_collect(self._lender)
         return allocate()
 
