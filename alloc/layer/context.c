@@ -13,6 +13,11 @@ context_record *context_find(cl_context handle)
     return table_find(&contexts, handle);
 }
 
+bool context_any_alive(void)
+{
+    return contexts.count != 0;
+}
+
 void context_review(context_record *context)
 {
     if (context->references)

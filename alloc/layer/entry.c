@@ -20,6 +20,8 @@ cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *tar
 cl_int clDeinitLayer(void);
 /* NOLINTEND(readability-redundant-declaration) */
 
+static atomic_bool started;
+
 /* Calls of an extension function go straight to the driver. Unless the start of its name shows that
  * it leaves our memory and the program's queues alone, the layer can no longer tell when a block is
  * idle. */
@@ -84,14 +86,14 @@ static cl_int start(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
         ENTRIES = offsetof(cl_icd_dispatch, clSetContextDestructorCallback) / sizeof(void *) + 1
     };
     static cl_icd_dispatch hooks;
-    static atomic_flag started = ATOMIC_FLAG_INIT;
     if (num_entries < ENTRIES || !target_dispatch || !num_entries_ret || !layer_dispatch_ret)
         return CL_INVALID_VALUE;
-    if (atomic_flag_test_and_set(&started)) /* by a second loader in this process */
+    if (atomic_exchange(&started, true)) /* by a second loader in this process */
         return CL_INVALID_OPERATION;
 
     memcpy(&below, target_dispatch, ENTRIES * sizeof(void *));
-    report_start();
+    if (!hooks.clCreateBuffer)
+        report_start();
     hooks.clGetExtensionFunctionAddress = find_extension;
     hooks.clGetExtensionFunctionAddressForPlatform = find_platform_extension;
     context_hook(&hooks);
@@ -126,8 +128,10 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
     return start(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
 }
 
-/* The layer stays loaded, and reports when the process ends. */
+/* The layer stays loaded, and reports when the process ends. A program may load the loader again,
+ * and then the layer starts again, unless it has records of a driver that may since have gone. */
 EXPORTED cl_int clDeinitLayer(void)
 {
+    started = context_any_alive();
     return CL_SUCCESS;
 }

@@ -87,7 +87,8 @@ typedef struct memory_record {
     struct pool *pool;
     bool spare;
     cl_uint waits;       /* markers */
-    clp_link link;       /* among the parked, or among the idle */
+    clp_link link;       /* among all that are parked, or all that are idle */
+    clp_link in_pool;    /* among the idle of its pool */
     clp_link twins;      /* a ring of the pool's idle blocks of this size */
     table_entry by_size; /* the newest of them has this in the pool's table */
 } memory_record;
@@ -128,6 +129,7 @@ cl_uint driver_memory_references(cl_mem memory);
 
 void context_hook(cl_icd_dispatch *hooks);
 context_record *context_find(cl_context handle);
+bool context_any_alive(void); /* it needs no lock while the loader is ending */
 
 /* To be called when `references` or `queues` has fallen. It may free the record. */
 void context_review(context_record *context);

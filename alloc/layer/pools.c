@@ -12,12 +12,18 @@ enum { DEFAULT_SHARE = 8 };
  * blocks, which would only sit idle once it has caught up. */
 enum { MOST_BUSY = 128 };
 
+typedef struct amount {
+    uint64_t blocks, bytes;
+} amount;
+
 /* The blocks of one context, kind and set of flags. */
 typedef struct pool {
     struct pool *next;
     memory_kind kind;
     cl_mem_flags flags;
-    table idle;        /* by size */
+    table sizes;     /* of the idle blocks */
+    clp_link by_age; /* the same, the oldest first */
+    amount all, idle, peak_used;
     cl_uint new_sizes; /* how many it took on trust */
 } pool;
 
@@ -48,6 +54,12 @@ static void *key_of(const memory_record *memory)
     return (void *)(uintptr_t)memory->size; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+static void count(amount *total, const memory_record *block, int change)
+{
+    total->blocks += (uint64_t)change;
+    total->bytes += (uint64_t)change * block->size;
+}
+
 static memory_record *first_of(const clp_link *list)
 {
     return clp_list_is_empty(list) ? NULL : CLP_OWNER(list->next, memory_record, link);
@@ -55,7 +67,7 @@ static memory_record *first_of(const clp_link *list)
 
 static memory_record *newest_like(const pool *in, const memory_record *memory)
 {
-    table_entry *const entry = table_find(&in->idle, key_of(memory));
+    table_entry *const entry = table_find(&in->sizes, key_of(memory));
     return entry ? CLP_OWNER(entry, memory_record, by_size) : NULL;
 }
 
@@ -65,19 +77,23 @@ static void add_idle(memory_record *block)
     clp_list_init(&block->twins);
     if (twin)
         clp_list_append(&twin->twins, &block->twins);
-    table_add(&block->pool->idle, &block->by_size, key_of(block));
+    table_add(&block->pool->sizes, &block->by_size, key_of(block));
     clp_list_append(&idle, &block->link);
+    clp_list_append(&block->pool->by_age, &block->in_pool);
+    count(&block->pool->idle, block, 1);
 }
 
 static void remove_idle(memory_record *block)
 {
-    table *const sizes = &block->pool->idle;
+    table *const sizes = &block->pool->sizes;
     if (clp_list_is_empty(&block->twins))
         table_remove(sizes, &block->by_size);
     else if (newest_like(block->pool, block) == block)
         table_add(sizes, &CLP_OWNER(block->twins.next, memory_record, twins)->by_size,
                   key_of(block));
     clp_list_remove(&block->twins);
+    clp_list_remove(&block->in_pool);
+    count(&block->pool->idle, block, -1);
     clp_list_remove(&block->link);
 }
 
@@ -106,7 +122,7 @@ static void free_if_unused(context_record *context)
         return;
     for (pool *old = context->pools, *following = NULL; old; old = following) {
         following = old->next;
-        table_clear(&old->idle);
+        table_clear(&old->sizes);
         free(old);
     }
     free(context);
@@ -126,19 +142,24 @@ static void destroy(memory_record *block)
         driver_put_off(CHORE_RELEASE_BUFFER, block->entry.handle, NULL);
     }
     set_spare(block, false);
+    count(&block->pool->all, block, -1);
     memory_forget(block);
     context->blocks--;
     free_if_unused(context);
+}
+
+static void evict(memory_record *block)
+{
+    remove_idle(block);
+    destroy(block);
 }
 
 static void enforce_limit(void)
 {
     if (spare_bytes > limit() && busy)
         queue_poll(NULL);
-    for (memory_record *oldest = NULL; spare_bytes > limit() && (oldest = first_of(&idle));) {
-        remove_idle(oldest);
-        destroy(oldest);
-    }
+    while (spare_bytes > limit() && first_of(&idle))
+        evict(first_of(&idle));
 }
 
 /* Of one context, or for NULL of all. */
@@ -147,10 +168,8 @@ static void destroy_idle(const context_record *context)
     for (clp_link *link = idle.next; link != &idle;) {
         memory_record *const block = CLP_OWNER(link, memory_record, link);
         link = link->next;
-        if (!context || block->owner == context) {
-            remove_idle(block);
-            destroy(block);
-        }
+        if (!context || block->owner == context)
+            evict(block);
     }
 }
 
@@ -279,10 +298,10 @@ memory_record *pools_take(const memory_record *request)
     const context_record *const context = context_find(request->context);
     const pool *const from = context ? find_pool(context, request) : NULL;
     memory_record *block = from ? newest_like(from, request) : NULL;
-    if (from && !block && busy) {
+    if (!block && busy) {
         queue_poll(NULL);
         enforce_limit();
-        block = newest_like(from, request);
+        block = from ? newest_like(from, request) : NULL;
     }
     if (!block || (block->kind == MEMORY_BUFFER && !zero_buffer(block)))
         return NULL;
@@ -307,6 +326,19 @@ static bool is_worth_keeping(pool *in, uint64_t size)
     return true;
 }
 
+/* A pool that must grow has found none of its idle blocks of use. It keeps as many as a busy
+ * program may come back to: twice its peak use, or a modest amount if that is more. */
+static void drop_surplus(pool *in)
+{
+    enum { MODEST_BLOCKS = 64, MODEST_BYTES = 64 * CLP_MIB };
+    amount *const peak = &in->peak_used;
+    peak->blocks = clp_max(peak->blocks, in->all.blocks - in->idle.blocks);
+    peak->bytes = clp_max(peak->bytes, in->all.bytes - in->idle.bytes);
+    while (in->idle.blocks > clp_max(2 * peak->blocks, MODEST_BLOCKS) ||
+           in->idle.bytes > clp_max(2 * peak->bytes, MODEST_BYTES))
+        evict(CLP_OWNER(in->by_age.next, memory_record, in_pool));
+}
+
 outcome pools_adopt(memory_record *memory)
 {
     context_record *const context = context_find(memory->context);
@@ -324,6 +356,7 @@ outcome pools_adopt(memory_record *memory)
     pool *in = find_pool(context, memory);
     if (!in && (in = malloc(sizeof *in))) {
         *in = (pool){.next = context->pools, .kind = memory->kind, .flags = memory->flags};
+        clp_list_init(&in->by_age);
         context->pools = in;
     }
     if (!in) {
@@ -335,5 +368,7 @@ outcome pools_adopt(memory_record *memory)
     memory->pool = in;
     memory->owner = context;
     context->blocks++;
+    count(&in->all, memory, 1);
+    drop_surplus(in);
     return OUTCOME_GREW;
 }

@@ -11,9 +11,10 @@ static const cl_uint zero;
 static clp_link unfinished = {&unfinished, &unfinished};
 static atomic_bool any_unfinished;
 
+/* On a CPU a pattern of one byte becomes memset, which on PoCL is six times as fast as words. */
 static size_t pattern_size(const memory_record *block)
 {
-    return block->size % sizeof zero ? 1 : sizeof zero;
+    return block->owner->on_cpu || block->size % sizeof zero ? 1 : sizeof zero;
 }
 
 static void drop_event(context_record *context)

@@ -17,9 +17,15 @@ typedef struct job {
     size_t size;
     size_t spread; /* up to this many bytes more, at random */
     bool svm;
+    bool in_bulk;       /* it only times releases, of twice as much as SMALL_LIMIT holds */
     bool in_flight;     /* it finishes only after the last launch */
     bool has_neighbour; /* another small buffer is alive, so NVIDIA keeps a block of its own */
 } job;
+
+#define SMALL_LIMIT "32M"
+
+static const job bulk = {
+    .title = "Release of 4 KiB, half of them over the limit", .size = 4 * CLP_KIB, .in_bulk = true};
 
 static const job jobs[] = {
     {.title = "Temporary buffer of 256 B", .size = 256},
@@ -122,18 +128,35 @@ static double measure(program *self, const job *work)
     return seconds * 1e6 / cycles;
 }
 
+static double measure_bulk(const program *self, const job *work)
+{
+    enum { COUNT = 16384 };
+    static cl_mem buffers[COUNT];
+    cl_int status = CL_SUCCESS;
+    for (size_t i = 0; i < COUNT; i++) {
+        buffers[i] = clCreateBuffer(self->context, CL_MEM_READ_WRITE, work->size, NULL, &status);
+        bench_check(status, "clCreateBuffer");
+    }
+    const double began = bench_seconds();
+    for (size_t i = 0; i < COUNT; i++)
+        clReleaseMemObject(buffers[i]);
+    return (bench_seconds() - began) * 1e6 / COUNT;
+}
+
 /* Answers each job with its cost. */
-static void serve(int channel, const char *layer)
+static void serve(int channel, const char *layer, const char *zero, const char *limit)
 {
     if (!freopen("/dev/null", "w", stdout))
         bench_fail("cannot silence a worker");
     setenv("OPENCL_LAYERS", layer, 1);
+    setenv("CLPOOL_LAYER_ZERO", zero, 1);
+    setenv("CLPOOL_LAYER_LIMIT", limit, 1);
     setenv("CLPOOL_LAYER_QUIET", "1", 1);
     program self = open_program();
     if (*layer && !dlopen(layer, RTLD_NOW | RTLD_NOLOAD))
         bench_fail("the loader did not load %s", layer);
     for (job work; recv(channel, &work, sizeof work, 0) == sizeof work;) {
-        const double cost = measure(&self, &work);
+        const double cost = work.in_bulk ? measure_bulk(&self, &work) : measure(&self, &work);
         send(channel, &cost, sizeof cost, MSG_NOSIGNAL);
     }
 }
@@ -146,7 +169,7 @@ typedef struct worker {
 } worker;
 
 /* Before this process makes any OpenCL call. */
-static worker start_worker(const char *layer)
+static worker start_worker(const char *layer, const char *zero, const char *limit)
 {
     int ends[2];
     const pid_t child = socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) == 0 ? fork() : -1;
@@ -154,7 +177,7 @@ static worker start_worker(const char *layer)
         bench_fail("cannot start a worker");
     close(ends[child != 0]);
     if (child == 0) {
-        serve(ends[1], layer);
+        serve(ends[1], layer, zero, limit);
         _exit(0);
     }
     return (worker){.channel = ends[0]};
@@ -173,22 +196,31 @@ static double ask(void *state)
 int main(int argc, char **argv)
 {
     bench_start("layer", argc, argv);
-    const char *const layer = getenv("BENCH_LAYER");
-    worker plain = start_worker(""), pooled = start_worker(layer ? layer : BENCH_LAYER);
+    const char *const chosen = getenv("BENCH_LAYER"), *const layer = chosen ? chosen : BENCH_LAYER;
+    worker plain = start_worker("", "", ""), pooled = start_worker(layer, "0", "");
+    worker zeroing = start_worker(layer, "1", ""), limited = start_worker(layer, "0", SMALL_LIMIT);
     cl_device_svm_capabilities svm = 0;
     cl_ulong largest = 0;
     cl_device_id device = bench_open_device()->id;
     clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL);
     clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL);
 
-    const bench_contender sides[] = {{"driver", ask, &plain}, {"clpool layer", ask, &pooled}};
+    const bench_contender sides[] = {{"driver", ask, &plain},
+                                     {"clpool layer", ask, &pooled},
+                                     {"clpool layer, zeroing", ask, &zeroing}};
     for (const job *work = jobs; work < jobs + CLP_COUNT(jobs); work++) {
-        plain.work = pooled.work = work;
+        plain.work = pooled.work = zeroing.work = work;
         if ((svm || !work->svm) && work->size <= largest)
             bench_compare(work->title, "us/cycle", sides, CLP_COUNT(sides));
     }
+    const bench_contender bulk_sides[] = {sides[0], {"clpool layer", ask, &limited}};
+    plain.work = limited.work = &bulk;
+    bench_compare(bulk.title, "us/release", bulk_sides, CLP_COUNT(bulk_sides));
+
     close(plain.channel);
     close(pooled.channel);
+    close(zeroing.channel);
+    close(limited.channel);
     while (wait(NULL) > 0)
         continue;
     return 0;

@@ -21,6 +21,7 @@ ARRAYS, UMAT = [PYTHON, str(SCRIPTS / "arrays.py")], [PYTHON, str(SCRIPTS / "uma
 PROGRAMS = {
     "PyOpenCL arrays of 4 KiB": ARRAYS + ["400", "1024"],
     "PyOpenCL arrays of 4 MiB": ARRAYS + ["100", "1048576"],
+    "PyOpenCL arrays of changing sizes": ARRAYS + ["200", "0"],
     "OpenCV UMat of 64 x 64": UMAT + ["1000", "64"],
     "OpenCV UMat of 1024 x 1024": UMAT + ["100", "1024"],
 } | {f"CLBlast {name}": [f"clblast_test_{name}"] for name in ("xdot", "xnrm2", "xaxpy", "xgemv")}
@@ -68,6 +69,10 @@ def main() -> None:
     for title in titles:
         command = PROGRAMS[title]
         sides = {"driver": command, "clpool layer": [options.clpool, "run", "--"] + command}
+        if devices[0]["type"] == "CPU":
+            sides["clpool layer, --no-zero"] = [options.clpool, "run", "--no-zero", "--"] + command
+        if title.startswith("PyOpenCL"):
+            sides["PyOpenCL's MemoryPool"] = ["env", "ARRAYS_MEMORY_POOL=1"] + command
         times = compare(sides, options.rounds)
         print(f"\n{title}\n  {'':36} {'ms':>12} {'spread':>8} {'speed':>8}")
         for name, seconds in times.items():

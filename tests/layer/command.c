@@ -360,7 +360,9 @@ Test(library, starts_with_properties_and_ends_on_request)
                  CL_INVALID_PROPERTY);
     cr_assert_eq(init(ENTRIES, &driver, &count, &hooks, (cl_ulong[]){0}), CL_SUCCESS);
     cr_assert(count <= ENTRIES && hooks->clCreateBuffer);
+    cr_assert_eq(init(ENTRIES, &driver, &count, &hooks, NULL), CL_INVALID_OPERATION);
     cr_assert_eq(deinit(), CL_SUCCESS);
+    cr_assert_eq(init(ENTRIES, &driver, &count, &hooks, NULL), CL_SUCCESS);
 }
 
 Test(library, exports_its_entry_points_and_calls_no_loader)

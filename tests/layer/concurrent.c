@@ -167,6 +167,20 @@ Test(concurrent, a_released_queue_still_keeps_its_buffers)
     OK(clReleaseMemObject(second));
 }
 
+Test(concurrent, running_out_never_waits_for_a_user_event_that_was_released_unset)
+{
+    spy->capacity = 12 * MIB;
+    cl_event gate = close_gate(cl_env.queue);
+    cl_mem buffer = new_buffer(8 * MIB);
+    fill(cl_env.queue, buffer, 1, 16);
+    OK(clReleaseMemObject(buffer));
+    OK(clReleaseEvent(gate));
+    const size_t waits = spy->waits;
+    clCreateBuffer(cl_env.context, CL_MEM_READ_WRITE, 8 * MIB, NULL, NULL);
+    cr_assert_eq(spy->waits, waits);
+    cl_env = (test_opencl){0}; /* the queue can never finish */
+}
+
 Test(concurrent, releasing_everything_never_waits_and_frees_it_in_the_end)
 {
     cl_event gate = close_gate(cl_env.queue), filled = NULL;

@@ -32,6 +32,19 @@ Test(limits, what_has_been_idle_longest_goes_first)
     cr_assert_eq(spy->allocations, 5);
 }
 
+/* Each size comes twice, so the layer takes it. */
+Test(limits, a_growing_pool_keeps_only_a_modest_amount_beyond_twice_its_peak)
+{
+    layer_open_with_limit("1G");
+    for (size_t i = 0; i < 400; i++)
+        leave_idle(1, KIB + i / 2);
+    EVENTUALLY(spy->bytes < 65 * (KIB + 200));
+    for (size_t i = 0; i < 40; i++)
+        leave_idle(1, 8 * MIB + i / 2);
+    EVENTUALLY(spy->bytes < 73 * MIB);
+    cr_assert_gt(spy->bytes, 56 * MIB);
+}
+
 Test(limits, the_cap_is_for_all_contexts_together)
 {
     layer_open_with_limit("6M");

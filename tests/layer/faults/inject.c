@@ -260,8 +260,8 @@ cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *p
 #define CREATE CALL
 #define COUNT CALL
 
-cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                   cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+static cl_int start(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                    cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
 {
     static const cl_icd_dispatch hooks = {
         .clSVMAlloc = allocate_svm, .clSVMFree = free_svm, ENTRIES};
@@ -270,4 +270,17 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
     *num_entries_ret = sizeof hooks / sizeof(void *);
     *layer_dispatch_ret = &hooks;
     return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                   cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+{
+    return start(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+}
+
+cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_ret,
+                                 const cl_icd_dispatch **hooks, const cl_ulong *properties)
+{
+    (void)properties;
+    return start(count, target, count_ret, hooks);
 }
