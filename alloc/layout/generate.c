@@ -1,133 +1,215 @@
-/* Writes a layout as a header, in the macros of <clpool/access/record.h>. The only text of the
- * user's that goes into it is names, which names.c has checked. */
-#include "layout/layout.h"
-#include "layout/text.h"
+/* Writes a layout as a header, in the macros of <clpool/access.h>. */
+#include "layout/generate.h"
 
+#include "layout/convert.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 
-static void write_offset(const clp_layout *layout, const clp_field_info *field, clp_text *text)
-{
-    const uint32_t tile = clp_layout_tile(layout);
-    if (tile > 1)
-        clp_text_printf(text, "i_ / %u * %uU + i_ %% %u * %u", tile, tile * layout->info.size, tile,
-                        field->size);
-    else
-        clp_text_printf(text, "i_ * %u", layout->info.size);
-    clp_text_printf(text, " + %u", field->offset);
+typedef struct writer {
+    const clp_layout *layout;
+    const char *name;
+    const clp_field_info *fields, *end;
 
-    const clp_leaf *const leaf = clp_layout_leaf(layout, field);
-    uint32_t inner = 1;
-    for (uint32_t k = 0; k < leaf->num_steps; k++) {
-        clp_text_printf(text, " + j_");
-        if (inner > 1)
-            clp_text_printf(text, " / %u", inner);
-        if (k + 1 < leaf->num_steps)
-            clp_text_printf(text, " %% %u", leaf->steps[k].count);
-        clp_text_printf(text, " * %u", leaf->steps[k].stride / 8 * tile);
-        inner *= leaf->steps[k].count;
-    }
+    /* CLP_RECORD carries a big-endian member of a union unswapped, as a field of this record. */
+    char raw_name[CLP_LAYOUT_MAX_NAME + sizeof "_CLP_"];
+
+    bool as_released; /* leaves out what release 0.1.0 did not write; see clp_layout_generate */
+    bool as_integers;
+    clp_text text;
+} writer;
+
+static bool is_member(const clp_field_info *field)
+{
+    return !field->is_view && !field->tail;
 }
 
-static void write_field(const clp_layout *layout, const clp_field_info *field, clp_text *text)
+static bool is_raw(const writer *w, const clp_field_info *field)
 {
-    const clp_leaf *const leaf = clp_layout_leaf(layout, field);
-    char type[CLP_TYPE_NAME_BYTES];
-    clp_type_name(leaf->member->type, type);
-    clp_text_printf(text, "%s(%s, %s, %s, ", leaf->is_array ? "CLP_ARRAY_" : "CLP_FIELD_",
-                    layout->info.name, field->name, type);
-    if (leaf->is_array)
-        clp_text_printf(text, "%u, ", field->count);
-    clp_text_printf(text, "%u, ", field->align);
-    write_offset(layout, field, text);
-    clp_text_printf(text, ")\n");
+    return is_member(field) && field->big_endian &&
+           clp_layout_leaf(w->layout, field)->member->carries;
 }
 
-static void write_member(const clp_layout *layout, const clp_field_info *field, clp_text *text)
+static void write_summary(writer *w)
 {
-    if (clp_layout_leaf(layout, field)->is_array)
-        clp_text_printf(text, " \\\n    CLP_A_(%s, %s, %u)", layout->info.name, field->name,
-                        field->count);
-    else
-        clp_text_printf(text, " \\\n    CLP_F_(%s, %s)", layout->info.name, field->name);
-}
-
-static void write_whole_record(const clp_layout *layout, clp_text *text)
-{
-    const clp_layout_info *const info = &layout->info;
-    clp_text_printf(text,
-                    "\n/* The struct of CLP_RECORD. A field may have the name of a macro. */\n");
-    for (size_t k = 0; k < info->num_fields; k++)
-        clp_text_printf(text, "#pragma push_macro(\"%s\")\n#undef %s\n", info->fields[k].name,
-                        info->fields[k].name);
-
-    clp_text_printf(text, "#define CLP_DECLARED_(CLP_F_, CLP_A_)");
-    for (size_t k = 0; k < info->num_fields; k++)
-        write_member(layout, &info->fields[k], text);
-    clp_text_printf(text, "\n#define CLP_STORED_(CLP_F_, CLP_A_)");
-    for (const clp_field_info *f = NULL; (f = clp_layout_next(layout, f)) != NULL;)
-        write_member(layout, f, text);
-    clp_text_printf(text,
-                    "\nCLP_%s_RECORD_(%s, CLP_DECLARED_, CLP_STORED_)\n"
-                    "#undef CLP_DECLARED_\n#undef CLP_STORED_\n",
-                    clp_layout_tile(layout) > 1 ? "TILED" : "ROW", info->name);
-
-    for (size_t k = 0; k < info->num_fields; k++)
-        clp_text_printf(text, "#pragma pop_macro(\"%s\")\n", info->fields[k].name);
-}
-
-static void write_accessors(const clp_layout *layout, clp_text *text)
-{
-    const clp_layout_info *const info = &layout->info;
-    clp_text_printf(text, "CLP_LAYOUT_(%s, %u, %u, %u, %u)\n", info->name, info->size, info->align,
-                    clp_common_align(info->align, info->size), clp_layout_tile(layout));
-    for (size_t k = 0; k < info->num_fields; k++)
-        write_field(layout, &info->fields[k], text);
-    write_whole_record(layout, text);
-}
-
-static void write_summary(const clp_layout_info *info, clp_text *text)
-{
-    clp_text_printf(text,
+    const clp_layout_info *const info = &w->layout->info;
+    clp_text_printf(&w->text,
                     "/* Generated by clpool, for <clpool/access.h>. Do not edit.\n *\n"
                     " * %s, %s: %u bytes a record, from a base that is a multiple of %u.\n *\n"
                     " *   offset  field\n",
                     info->name, clp_layout_kind_name(info->kind), info->size, info->align);
-    for (const clp_field_info *f = info->fields; f < info->fields + info->num_fields; f++) {
-        clp_text_printf(text, " * %8u  %s %s", f->offset, f->type, f->name);
+    for (const clp_field_info *f = w->fields; f < w->end; f++) {
+        clp_text_printf(&w->text, " * %8u  %s %s%s", f->offset, f->type, f->name,
+                        f->tail ? "[]" : "");
         if (f->count > 1)
-            clp_text_printf(text, "[%u]", f->count);
-        clp_text_printf(text, "\n");
+            clp_text_printf(&w->text, "[%u]", f->count);
+        if (f->bits)
+            clp_text_printf(&w->text, " : %u, from bit %u", f->bits, f->first_bit);
+        clp_text_printf(&w->text, "%s%s\n", f->big_endian ? ", big-endian" : "",
+                        f->is_view ? ", a view of a union" : "");
     }
-    clp_text_printf(text, " */\n");
+    clp_text_printf(&w->text, " */\n");
 }
 
-/* The guard depends on the contents, so that a second, different layout of one name is an error and
- * is not silently skipped. */
-static clp_status write_header(const clp_layout_info *info, const char *accessors, char **header)
+static void write_sizes(writer *w, const char *name)
 {
-    const uint32_t hash = clp_text_hash(accessors);
-    clp_text text = {0};
-    write_summary(info, &text);
-    clp_text_printf(&text,
-                    "#ifndef CLP_GENERATED_%s_%08X\n#define CLP_GENERATED_%s_%08X\n\n"
-                    "#ifndef CLPOOL_ACCESS_H\n#include <clpool/access.h>\n#endif\n\n%s\n#endif\n",
-                    info->name, hash, info->name, hash, accessors);
-    return clp_text_finish(&text, header);
+    const clp_layout_info *const info = &w->layout->info;
+    const clp_member *const tail = w->layout->tail;
+    clp_text_printf(&w->text, "CLP_%sLAYOUT_(%s, %u, %u, %u, %u", tail ? "TAILED_" : "", name,
+                    info->size, info->align, clp_common_align(info->align, info->size),
+                    clp_layout_tile(w->layout));
+    if (tail)
+        clp_text_printf(&w->text, ", %u, %u", tail->bit / 8, tail->width);
+    clp_text_printf(&w->text, ")\n");
 }
 
+static void write_fields(writer *w)
+{
+    if (clp_generate_needs_spots(w->layout))
+        clp_text_printf(&w->text, "#ifndef CLP_HAVE_SPOTS_\n#define CLP_HAVE_SPOTS_\n"
+                                  "CLP_DEFINE_SPOTS_\n#endif\n\n");
+    write_sizes(w, w->name);
+    size_t raw_fields = 0;
+    for (const clp_field_info *f = w->fields; f < w->end; f++) {
+        clp_field_style style = {w->name, false, w->as_integers, w->as_released};
+        clp_generate_field(w->layout, f, style, &w->text);
+        if (!is_raw(w, f))
+            continue;
+        if (raw_fields++ == 0)
+            write_sizes(w, w->raw_name);
+        style.record = w->raw_name;
+        style.unswapped = true;
+        clp_generate_field(w->layout, f, style, &w->text);
+    }
+}
+
+static void write_member(writer *w, const clp_field_info *field)
+{
+    const char *const record = is_raw(w, field) ? w->raw_name : w->name;
+    if (clp_layout_leaf(w->layout, field)->is_array)
+        clp_text_printf(&w->text, " \\\n    CLP_A_(%s, %s, %u)", record, field->name, field->count);
+    else
+        clp_text_printf(&w->text, " \\\n    CLP_F_(%s, %s)", record, field->name);
+}
+
+/* Equal for two fields that hold the same values. It fits an enumerator. */
+static uint32_t signature(const writer *w, const clp_field_info *field)
+{
+    const clp_leaf *const leaf = clp_layout_leaf(w->layout, field);
+    char words[64];
+    snprintf(words, sizeof words, "%s %u %u %u", leaf->member->type.scalar,
+             leaf->member->type.lanes, field->count, clp_convert_union_order(w->layout, leaf));
+    return clp_text_hash(words) >> 1;
+}
+
+static void write_whole_record(writer *w)
+{
+    clp_text *const text = &w->text;
+    clp_text_printf(text,
+                    "\n/* The struct of CLP_RECORD. A field may have the name of a macro. */\n");
+    for (const clp_field_info *f = w->fields; f < w->end; f++)
+        clp_text_printf(text, "#pragma push_macro(\"%s\")\n#undef %s\n", f->name, f->name);
+
+    clp_text_printf(text, "#define CLP_DECLARED_(CLP_F_, CLP_A_)");
+    for (const clp_field_info *f = w->fields; f < w->end; f++) {
+        if (is_member(f))
+            write_member(w, f);
+    }
+    clp_text_printf(text, "\n#define CLP_STORED_(CLP_F_, CLP_A_)");
+    for (const clp_field_info *f = NULL; (f = clp_layout_next(w->layout, f)) != NULL;)
+        write_member(w, f);
+    clp_text_printf(text,
+                    "\nCLP_%s_RECORD_(%s, CLP_DECLARED_, CLP_STORED_)\n"
+                    "#undef CLP_DECLARED_\n#undef CLP_STORED_\n",
+                    clp_layout_tile(w->layout) > 1 ? "TILED" : "ROW", w->name);
+    for (const clp_field_info *f = w->fields; f < w->end && !w->as_released; f++) {
+        if (is_member(f))
+            clp_text_printf(text, "CLP_CARRIES_(%s, %s, 0x%08X)\n", w->name, f->name,
+                            signature(w, f));
+    }
+    for (const clp_field_info *f = w->fields; f < w->end; f++)
+        clp_text_printf(text, "#pragma pop_macro(\"%s\")\n", f->name);
+}
+
+static void write_marks(writer *w, const char *prefix)
+{
+    for (const clp_field_info *f = w->fields; f < w->end; f++)
+        clp_text_printf(&w->text, "#define clp_mark_%s_CLP_%s%s CLP_MARK_(%s)\n", w->name, prefix,
+                        f->name, clp_generate_is_plain(w->layout, f) ? "PLAIN_" : "CODED_");
+}
+
+static void write_names(writer *w)
+{
+    clp_text *const text = &w->text;
+    clp_text_printf(text, "\n/* For CLP_OFFSETOF, CLP_CONVERT_RECORD and CLP_CREATE_LAYOUT. */\n");
+    for (const clp_field_info *f = w->fields; f < w->end; f++)
+        clp_text_printf(text, "CLP_LIES_AT_(%s, %s, %u)\n", w->name, f->name, f->offset);
+    clp_text_printf(text, "#define clp_members_%s_CLP(CLP_M_, CLP_R_)", w->name);
+    for (const clp_field_info *f = w->fields; f < w->end; f++) {
+        if (is_member(f))
+            clp_text_printf(text, " \\\n    CLP_M_(%s, CLP_R_, _CLP_%s, \"%s\")", w->name, f->name,
+                            f->name);
+    }
+    clp_text_printf(text, "\n");
+    if (!w->as_integers)
+        clp_generate_table(w->layout, text);
+
+    clp_text_printf(
+        text, "\n/* For error messages. */\n#define clp_mark_%s_CLP CLP_MARK_(KNOWN_)\n", w->name);
+    write_marks(w, "");
+    clp_text_printf(text, "#ifdef CLP_RENAMES_\n");
+    write_marks(w, "_cl_");
+    clp_text_printf(text, "#endif\n");
+}
+
+static writer writer_for(const clp_layout *layout, const char *name)
+{
+    writer w = {.layout = layout,
+                .name = name,
+                .fields = layout->fields,
+                .end = layout->fields + layout->info.num_fields};
+    snprintf(w.raw_name, sizeof w.raw_name, "%s_CLP_", w.name);
+    return w;
+}
+
+void clp_generate_copier(const clp_layout *layout, const char *name, clp_text *text)
+{
+    writer w = writer_for(layout, name);
+    w.as_integers = true;
+    w.text = *text;
+    write_fields(&w);
+    write_whole_record(&w);
+    write_names(&w);
+    *text = w.text;
+}
+
+/* The guard is a hash of the accessors, so that a second, different layout of one name is an error
+ * and is not silently skipped. They are hashed as release 0.1.0 wrote them, so that a program may
+ * still include a header of that release beside a new one for the same layout. */
 char *clp_layout_generate(const clp_layout *layout, clp_status *err)
 {
     if (!layout) {
         clp_report(err, clp_fail(CLP_INVALID_VALUE, "the layout is NULL"));
         return NULL;
     }
-    clp_text text = {0};
-    write_accessors(layout, &text);
-    char *accessors = NULL, *header = NULL;
-    clp_status status = clp_text_finish(&text, &accessors);
-    if (status == CLP_SUCCESS)
-        status = write_header(&layout->info, accessors, &header);
-    free(accessors);
-    clp_report(err, status);
+    writer w = writer_for(layout, layout->info.name), guard = w;
+    guard.as_released = true;
+    write_fields(&guard);
+    write_whole_record(&guard);
+    w.text.failed = guard.text.failed;
+    const uint32_t hash = guard.text.failed ? 0 : clp_text_hash(guard.text.chars);
+    free(guard.text.chars);
+
+    write_summary(&w);
+    clp_text_printf(&w.text,
+                    "#ifndef CLP_GENERATED_%s_%08X\n#define CLP_GENERATED_%s_%08X\n\n"
+                    "#ifndef CLPOOL_ACCESS_H\n#include <clpool/access.h>\n#endif\n\n",
+                    w.name, hash, w.name, hash);
+    write_fields(&w);
+    write_whole_record(&w);
+    write_names(&w);
+    clp_text_printf(&w.text, "\n#endif\n");
+    char *header = NULL;
+    clp_report(err, clp_text_finish(&w.text, &header));
     return header;
 }

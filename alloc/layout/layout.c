@@ -4,6 +4,7 @@
 #include "base/arith.h"
 #include "layout/names.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 const char *clp_layout_kind_name(clp_layout_kind kind)
@@ -22,6 +23,8 @@ static clp_status layout_init(clp_layout *layout, const char *name, clp_layout_k
     if (base_align > CLP_LAYOUT_MAX_ALIGN || (base_align && !clp_is_power_of_two(base_align)))
         return clp_fail(CLP_INVALID_VALUE, "the base alignment %zu is no power of two up to %d",
                         base_align, CLP_LAYOUT_MAX_ALIGN);
+    static atomic_size_t layouts_made;
+    layout->serial = ++layouts_made;
     layout->info.kind = kind;
     const clp_status status = clp_layout_flatten(layout, name, fields, num_fields);
     return status == CLP_SUCCESS ? clp_layout_place(layout, (uint32_t)base_align) : status;
@@ -50,6 +53,8 @@ void clp_layout_destroy(clp_layout *layout)
 {
     if (!layout)
         return;
+    if (layout->programs)
+        layout->release_programs(layout->programs);
     for (uint32_t k = 0; k < layout->num_members; k++)
         free(layout->members[k].name);
     free(layout->members);

@@ -5,7 +5,7 @@
  * In a row layout, that is where the element lies. In tiles, it is where it would lie if the
  * record's columns were one row, and clp_layout_byte turns it into an address.
  *
- * Nothing changes after that, so there is no locking. */
+ * No position changes after that, so there is no locking. */
 #ifndef CLP_LAYOUT_LAYOUT_H
 #define CLP_LAYOUT_LAYOUT_H
 
@@ -62,6 +62,12 @@ struct clp_layout {
     const clp_field_info **by_name; /* sorted */
     uint32_t base_align;            /* as given */
     const clp_member *tail;         /* or NULL */
+
+    /* For conversions on a device, which keep their programs in the target's layout. The code that
+     * owns `programs` has a lock for it. */
+    size_t serial; /* no other layout has had it */
+    struct clp_programs *programs;
+    void (*release_programs)(struct clp_programs *);
 };
 
 /* "natural", and so on. NULL if it is no kind. */

@@ -125,7 +125,7 @@ Test(compilers, refuse_a_misspelt_type_record_or_field)
 {
     static const char *const uses[][2] = {
         {"CLP_LOAD(unit, p)", "unit"},
-        {"CLP_GET(Tight, kye, p, 0)", "Tight_CLP_kye"},
+        {"CLP_GET(Tight, kye, p, 0)", "Tight.kye: the record has no such field"},
         {"CLP_SET(Tihgt, key, p, 0, 1)", "Tihgt_CLP_key"},
         {"CLP_GET_RECORD(Tihgt, p, 0)", "Tihgt"},
         {"CLP_SET_RECORD(Tihgt, p, 0, r)", "Tihgt"},

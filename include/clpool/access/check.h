@@ -7,7 +7,7 @@
 
 typedef size_t clp_place_;
 
-#define CLP_PLACE_(offset, element, count, promise) (offset)
+#define CLP_PLACE_(offset, element, count, promise) ((size_t)(offset))
 #define CLP_OFFSET_(place) (place)
 #define CLP_CHECK_(base, place, align) CLP_SOUND_
 #define CLP_TRUSTED_(align) (align)
@@ -22,7 +22,7 @@ enum { CLP_SOUND_, CLP_MISALIGNED_, CLP_OUT_OF_BOUNDS_ };
 
 #ifdef CLP_CHECKED
 
-/* The offset, an array's element and length, and what the base is said to be a multiple of. */
+/* The offset, an array's element and length (0 for any), and what the base is a multiple of. */
 typedef ulong4 clp_place_;
 
 /* The first members of the host's clp_fault. */
@@ -69,9 +69,9 @@ static CLP_UNUSED_ void clp_report_fault_(clp_fault_ fault_, __global clp_fault_
 CLP_INLINE_ uint clp_check_(size_t base_, clp_place_ place_, uint align_ CLP_SITE_PARAMETER_)
 {
     const uint promise_ = max((uint)place_.s3, align_);
-    const uint kind_ = place_.s1 >= place_.s2          ? CLP_OUT_OF_BOUNDS_
-                       : (base_ & (promise_ - 1)) != 0 ? CLP_MISALIGNED_
-                                                       : CLP_SOUND_;
+    const uint kind_ = place_.s2 != 0 && place_.s1 >= place_.s2 ? CLP_OUT_OF_BOUNDS_
+                       : (base_ & (promise_ - 1)) != 0          ? CLP_MISALIGNED_
+                                                                : CLP_SOUND_;
     if (kind_ != CLP_SOUND_) {
         const clp_fault_ fault_ = {kind_, line_, {0}, base_, promise_, place_.s1, place_.s2};
         clp_report_fault_(fault_, (__global clp_fault_ *)faults_);

@@ -14,6 +14,8 @@
 #error "clpool's records are little-endian, and this device is not"
 #endif
 
+#define CLP_ON_DEVICE_
+
 #define CLP_SPLIT_WORDS 1
 #define CLP_SPLIT_COMPILER 2
 #define CLP_SPLIT_PIECES 3
@@ -22,9 +24,9 @@
 #ifndef CLP_SPLIT
 #if defined(CLP_DEVICE_SPLIT_)
 #define CLP_SPLIT CLP_DEVICE_SPLIT_
-#elif defined(__NV_CL_C_VERSION) || defined(__NVPTX__) || defined(__AMDGPU__)
+#elif defined(__NV_CL_C_VERSION) || defined(__NVPTX__)
 #define CLP_SPLIT CLP_SPLIT_WORDS
-#elif defined(__x86_64__) || defined(__i386__) || defined(__aarch64__)
+#elif defined(__x86_64__) || defined(__i386__) || defined(__aarch64__) || defined(__AMDGPU__)
 #define CLP_SPLIT CLP_SPLIT_COMPILER
 #else
 #define CLP_SPLIT CLP_SPLIT_PIECES
@@ -51,7 +53,8 @@
 #define CLP_PRIVATE_ __private
 #define CLP_BASE_(p) p
 
-#if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)
+#if defined(__opencl_c_generic_address_space) || \
+    (defined(__OPENCL_C_VERSION__) && __OPENCL_C_VERSION__ == 200)
 #define CLP_GENERIC_(define, a, b) define(__generic, a, b)
 #define CLP_HAVE_GENERIC_
 #else
@@ -73,7 +76,11 @@
 #define CLP_SET_RECORD_(tag, base, i, record) CLP_OF_(set, tag)(base, i, record CLP_HERE_())
 
 /* Whether a whole record is moved as one run of words. A CPU does better field by field. */
-#define CLP_STAGE_RECORDS_ (CLP_SPLIT != CLP_SPLIT_COMPILER)
+#if CLP_SPLIT != CLP_SPLIT_COMPILER || defined(__AMDGPU__)
+#define CLP_BY_ROWS_ 1
+#else
+#define CLP_BY_ROWS_ 0
+#endif
 
 /* PoCL renames built-in functions with macros, so a field `length` may turn into `_cl_length`. */
 #ifdef vload4
@@ -155,19 +162,24 @@ CLP_DEFINE_OPAQUE_(16)
         return bits_;                                                    \
     }
 
+/* What turns a field's Words into its value, and back. A load takes `bytes`. */
+#define CLP_DECODER_(tag, type, Words, bytes) \
+    typedef Words CLP_OF_(words, tag);        \
+    enum { CLP_OF_(fetch, tag) = (bytes) };   \
+    CLP_INLINE_ clp_value_##type CLP_OF_(decode, tag)(Words words_)
+#define CLP_ENCODER_(tag, type) \
+    CLP_INLINE_ CLP_OF_(words, tag) CLP_OF_(encode, tag)(clp_input_##type value_)
+
 /* A field converts as its type does. An aligned three-vector loads quicker with its padding. */
-#define CLP_CONVERT_AS_(tag, type, multiple)                                                    \
-    typedef clp_words_##type CLP_OF_(words, tag);                                               \
-    enum {                                                                                      \
-        CLP_OF_(fetch, tag) = (multiple) >= clp_slot_##type ? clp_slot_##type : clp_size_##type \
-    };                                                                                          \
-    CLP_INLINE_ clp_value_##type CLP_OF_(decode, tag)(clp_words_##type words_)                  \
-    {                                                                                           \
-        return clp_decode_##type(words_);                                                       \
-    }                                                                                           \
-    CLP_INLINE_ clp_words_##type CLP_OF_(encode, tag)(clp_input_##type value_)                  \
-    {                                                                                           \
-        return clp_encode_##type(value_);                                                       \
+#define CLP_CONVERT_AS_(tag, type, multiple, order)                                 \
+    CLP_DECODER_(tag, type, clp_words_##type,                                       \
+                 (multiple) >= clp_slot_##type ? clp_slot_##type : clp_size_##type) \
+    {                                                                               \
+        return clp_decode_##type(order(type, words_));                              \
+    }                                                                               \
+    CLP_ENCODER_(tag, type)                                                         \
+    {                                                                               \
+        return order(type, clp_encode_##type(value_));                              \
     }
 
 /* The first argument of clp_read_ only selects the overload. `site` is CLP_HERE_ or CLP_CALLER_. */

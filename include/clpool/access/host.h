@@ -18,6 +18,12 @@
 #define CLP_INLINE_ static inline
 #endif
 
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+#define CLP_UNROLL_ _Pragma("GCC unroll 16")
+#else
+#define CLP_UNROLL_
+#endif
+
 /* One address space, and no checks. */
 #define CLP_GLOBAL_
 #define CLP_PRIVATE_
@@ -28,7 +34,7 @@
 #define CLP_CALLER_()
 #define CLP_SITE_PARAMETER_
 #define CLP_PLACE_(offset, element, count, promise) (offset)
-#define CLP_STAGE_RECORDS_ 0
+#define CLP_BY_ROWS_ 0
 
 typedef size_t clp_place_;
 
@@ -46,7 +52,7 @@ CLP_INLINE_ const volatile void *clp_base_(const volatile void *p_)
 void *clp_base_(cl_mem a_cl_mem_is_no_address_) = delete;
 }
 #define CLP_BASE_(p) clp_base_(p)
-#elif __STDC_VERSION__ >= 201112L
+#elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 struct clp_a_cl_mem_is_no_address_ {
     char unused_;
 };
@@ -128,15 +134,15 @@ CLP_INLINE_ cl_half clp_narrow_(cl_float value_)
 #define CLP_POINTER_LOAD_(tag, lanes) value_ = (void *)(uintptr_t)clp_load_ulong_(from_, 0, swap_)
 #define CLP_POINTER_STORE_(tag, lanes) clp_store_ulong_(to_, 0, swap_, (uintptr_t)value_)
 
-#define CLP_LOADER_(tag)            \
+#define CLP_LOADER_(tag, Place)     \
     CLP_INLINE_ CLP_OF_(value, tag) \
-        CLP_OF_(load, tag)(const volatile void *base_, clp_place_ place_, int swap_)
-#define CLP_STORER_(tag, Input)                                                              \
-    CLP_INLINE_ void CLP_OF_(store, tag)(volatile void *base_, clp_place_ place_, int swap_, \
-                                         Input value_)
+        CLP_OF_(load, tag)(const volatile void *base_, Place place_, int swap_ CLP_UNUSED_)
+#define CLP_STORER_(tag, Place, Input)                                       \
+    CLP_INLINE_ void CLP_OF_(store, tag)(volatile void *base_, Place place_, \
+                                         int swap_ CLP_UNUSED_, Input value_)
 
 #define CLP_CONVERT_(kind, tag, Value, lanes, whole)              \
-    CLP_LOADER_(tag)                                              \
+    CLP_LOADER_(tag, clp_place_)                                  \
     {                                                             \
         const void *const from_ = clp_address_(base_, place_, 1); \
         clp_value_##tag value_;                                   \
@@ -144,32 +150,30 @@ CLP_INLINE_ cl_half clp_narrow_(cl_float value_)
         kind##LOAD_(tag, lanes);                                  \
         return value_;                                            \
     }                                                             \
-    CLP_STORER_(tag, clp_input_##tag)                             \
+    CLP_STORER_(tag, clp_place_, clp_input_##tag)                 \
     {                                                             \
         void *const to_ = clp_address_(base_, place_, 1);         \
         kind##STORE_(tag, lanes);                                 \
     }
 
 /* A field converts as its type does. */
-#define CLP_CONVERT_AS_(tag, type, multiple)            \
-    CLP_LOADER_(tag)                                    \
-    {                                                   \
-        return clp_load_##type(base_, place_, swap_);   \
-    }                                                   \
-    CLP_STORER_(tag, clp_input_##type)                  \
-    {                                                   \
-        clp_store_##type(base_, place_, swap_, value_); \
+#define CLP_CONVERT_AS_(tag, type, multiple, order)             \
+    CLP_LOADER_(tag, clp_place_)                                \
+    {                                                           \
+        return clp_load_##type(base_, place_, order##SWAPS_);   \
+    }                                                           \
+    CLP_STORER_(tag, clp_place_, clp_input_##type)              \
+    {                                                           \
+        clp_store_##type(base_, place_, order##SWAPS_, value_); \
     }
 
 /* In parentheses, a misspelt name is an error. Without them C would take it for a declaration. */
 #define CLP_FUNCTION_(role, tag) (CLP_JOIN_(clp_##role##_, tag))
 
-#define CLP_LITTLE_ 0
-#define CLP_BIG_ 1
 #define CLP_READ_(tag, order, base, place, bytes, align, site) \
-    CLP_FUNCTION_(load, tag)(CLP_BASE_(base), place, order)
+    CLP_FUNCTION_(load, tag)(CLP_BASE_(base), place, order##SWAPS_)
 #define CLP_WRITE_(tag, order, base, place, align, v, site) \
-    CLP_FUNCTION_(store, tag)(CLP_BASE_(base), place, order, v)
+    CLP_FUNCTION_(store, tag)(CLP_BASE_(base), place, order##SWAPS_, v)
 
 #define CLP_GET_RECORD_(tag, base, i) CLP_FUNCTION_(copy, tag)(CLP_BASE_(base), i)
 #define CLP_SET_RECORD_(tag, base, i, record) CLP_FUNCTION_(set, tag)(CLP_BASE_(base), i, record)
@@ -180,6 +184,23 @@ CLP_INLINE_ cl_half clp_narrow_(cl_float value_)
         CLP_OF_(get, tag)(&record_, base_, i_);                                               \
         return record_;                                                                       \
     }
+
+/* The rows of a table, which last as long as the expression, and what ends each. */
+#ifdef __cplusplus
+extern "C++" {
+template <class Row_, size_t count_> const Row_ *clp_rows_(const Row_ (&rows_)[count_])
+{
+    return rows_;
+}
+}
+#define CLP_ROWS_ clp_rows_<clp_field>(
+#define CLP_END_ROWS_ )
+#else
+#define CLP_ROWS_ (const clp_field[])
+#define CLP_END_ROWS_
+#endif
+#define CLP_END_ROW_(bits, big_endian, is_union, is_packed, leading, tail) \
+    {0, 0}, bits, big_endian, is_union, is_packed, leading, tail
 
 #define CLP_NAME_(T) cl_##T
 #define CLP_HAVE_DOUBLE_

@@ -62,22 +62,6 @@ CLP_DESCRIBE_(pointer_, CLP_GLOBAL_ void *, const volatile CLP_GLOBAL_ void *, C
               1, 1)
 CLP_CONVERT_(CLP_POINTER_, pointer_, , 1, 8)
 
-#define CLP_ALIGN_IT_ "set its keep_aligned, or give clpool generate --keep-aligned"
-#ifdef __cplusplus
-extern "C++" {
-template <bool aligned_> struct clp_require_aligned_ {
-    static_assert(aligned_, "this layout does not keep the field aligned: " CLP_ALIGN_IT_);
-};
-}
-#define CLP_REQUIRE_ALIGNED_(aligned, name) (void)sizeof(clp_require_aligned_<(aligned)>)
-#else
-#define CLP_REQUIRE_ALIGNED_(aligned, name)                                                    \
-    (void)sizeof(struct {                                                                      \
-        _Static_assert(aligned, "this layout does not keep " name " aligned: " CLP_ALIGN_IT_); \
-        char unused_;                                                                          \
-    })
-#endif
-
 /* The largest power of two that divides a promised alignment. */
 CLP_INLINE_ unsigned clp_power_(size_t align_)
 {
@@ -85,10 +69,13 @@ CLP_INLINE_ unsigned clp_power_(size_t align_)
 }
 
 /* An access that is no part of a record. `order` is CLP_LITTLE_ or CLP_BIG_. */
-#define CLP_LOAD_(tag, order, p, align)                                                     \
-    CLP_READ_(tag, order, p, CLP_PLACE_(0, 0, 1, 1), CLP_OF_(size, tag), clp_power_(align), \
-              CLP_HERE_)
+#define CLP_LOAD_(tag, order, p, align)                                                        \
+    CLP_IF_DECLARED_(tag, CLP_READ_(tag, order, p, CLP_PLACE_(0, 0, 1, 1), CLP_OF_(size, tag), \
+                                    clp_power_(align), CLP_HERE_))
 #define CLP_STORE_(tag, order, p, align, v) \
-    CLP_WRITE_(tag, order, p, CLP_PLACE_(0, 0, 1, 1), clp_power_(align), v, CLP_HERE_)
+    CLP_IF_DECLARED_(                       \
+        tag, CLP_WRITE_(tag, order, p, CLP_PLACE_(0, 0, 1, 1), clp_power_(align), v, CLP_HERE_))
+#define CLP_LITTLE_SWAPS_ 0
+#define CLP_BIG_SWAPS_ 1
 
 #endif

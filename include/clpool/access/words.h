@@ -72,6 +72,12 @@ CLP_OVERLOAD_ uint clp_swap_(uint word_, uint lane_)
     return as_uint(lane_ == 1 ? bytes_ : lane_ == 2 ? bytes_.s1032 : bytes_.s3210);
 }
 
+/* Where a field of the first record lies in the words of that record. */
+CLP_OVERLOAD_ uint clp_in_row_(clp_place_ place_)
+{
+    return (uint)CLP_OFFSET_(place_);
+}
+
 /* These take a field of `size` bytes out of the words of a record, and put it into zeroed ones. */
 CLP_OVERLOAD_ uint clp_extract_(uint like_ CLP_UNUSED_, const __private uint *row_, uint at_,
                                 int size_)
