@@ -1,6 +1,7 @@
 /* Holding a layout against what a device's compiler does. */
 #include "layout/names.h"
 #include "program/probe.h"
+#include "program/queue.h"
 
 #include <clpool/program.h>
 
@@ -13,6 +14,11 @@ static cl_int check_arguments(const clp_layout *layout, const char *source, cons
 {
     if (!layout)
         return clp_fail(CL_INVALID_VALUE, "the layout is NULL");
+    for (const clp_member *m = layout->members; m < layout->members + layout->num_members; m++) {
+        if (m->row.bits || m->row.tail)
+            return clp_fail(CL_INVALID_VALUE, "%s has a %s, which no struct of OpenCL C can have",
+                            layout->info.name, m->row.bits ? "bit-field" : "tail");
+    }
     if (!source != !type)
         return clp_fail(CL_INVALID_VALUE, "`source` and `type` must be given together");
     if (!type)
@@ -60,10 +66,8 @@ static cl_int run_source(cl_command_queue queue, const char *text, void *result,
 {
     cl_context context = NULL;
     cl_device_id device = NULL;
-    cl_int status = clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
-    if (status == CL_SUCCESS)
-        status = clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
-    if (clp_driver(status, "clGetCommandQueueInfo") != CL_SUCCESS)
+    cl_int status = clp_queue_owners(queue, &context, &device);
+    if (status != CL_SUCCESS)
         return status;
     const clp_program_config config = {.devices = &device, .num_devices = 1};
     cl_program program = clp_program_build(context, text, &config, NULL, &status);
@@ -79,6 +83,8 @@ static cl_int compare(const clp_layout *layout, const clp_probe_pair *seen, bool
     const clp_layout_info *const info = &layout->info;
     const char *const kind = clp_layout_kind_name(info->kind);
     for (size_t k = 0; k < info->num_fields; k++) {
+        if (!clp_probe_has_member(layout, k, users))
+            continue;
         const uint64_t size =
             clp_probe_member_size(layout, k, users || clp_layout_keeps_nesting(layout));
         if (seen[k].offset != info->fields[k].offset || seen[k].size != size)

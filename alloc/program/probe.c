@@ -5,6 +5,11 @@
 
 #include <string.h>
 
+bool clp_probe_has_member(const clp_layout *layout, size_t k, bool users)
+{
+    return users ? !layout->leaves[k].member->made_up : !layout->fields[k].is_view;
+}
+
 uint64_t clp_probe_member_size(const clp_layout *layout, size_t k, bool nested)
 {
     const clp_field_info *const field = &layout->fields[k];
@@ -33,6 +38,14 @@ static bool is_packed(const clp_layout *layout)
     return layout->info.kind == CLP_LAYOUT_PACKED || layout->info.kind == CLP_LAYOUT_TIGHT;
 }
 
+/* In a packed struct, a member loses even its type's raised alignment. A union is declared as the
+ * field that stands for it, which may be less aligned than another member. */
+static uint32_t declared_align(const clp_layout *layout, const clp_member *member)
+{
+    return is_packed(layout) || member->row.is_union ? clp_nest_needed_align(layout, member)
+                                                     : clp_member_raised(member);
+}
+
 /* A device may have no half or double to declare, so integers of their size stand in. */
 static void declare_leaf(const clp_layout *layout, size_t k, clp_text *text)
 {
@@ -50,10 +63,11 @@ static void declare_leaf(const clp_layout *layout, size_t k, clp_text *text)
     if (type.lanes > 1)
         clp_text_printf(text, "%u", type.lanes);
 
-    const uint64_t size = clp_probe_member_size(layout, k, clp_layout_keeps_nesting(layout));
-    const uint32_t align = clp_layout_tile(layout) > 1 ? 1
-                           : is_packed(layout)         ? clp_nest_needed_align(layout, member)
-                                                       : clp_member_raised(member);
+    const bool nested = clp_layout_keeps_nesting(layout);
+    const uint64_t size = clp_probe_member_size(layout, k, nested);
+    const clp_member *const placed =
+        member->carries && !nested ? &layout->members[member->parent] : member;
+    const uint32_t align = clp_layout_tile(layout) > 1 ? 1 : declared_align(layout, placed);
     declare_name(layout, member, size / clp_type_size(type), align, text);
 }
 
@@ -65,20 +79,23 @@ static void open_struct(const clp_layout *layout, clp_text *text)
 static void declare_nested(const clp_layout *layout, clp_text *text)
 {
     const clp_member *const members = layout->members;
-    size_t leaves = 0;
+    size_t leaf = 0;
     for (uint32_t k = 1; k < layout->num_members; k++) {
         if (!members[k].type.scalar) {
-            open_struct(layout, text);
+            if (!members[k].in_union)
+                open_struct(layout, text);
             continue;
         }
-        declare_leaf(layout, leaves++, text);
+        if (!layout->fields[leaf].is_view)
+            declare_leaf(layout, leaf, text);
+        leaf++;
         for (const clp_member *outer = &members[members[k].parent];
              outer != members && outer->end == k + 1; outer = &members[outer->parent]) {
-            /* In a packed struct, a member loses even its type's raised alignment. */
-            const bool restore = is_packed(layout) && outer->align > clp_member_raised(outer);
+            if (outer->in_union)
+                continue;
             clp_text_printf(text, "}");
-            declare_name(layout, outer, clp_member_count(outer),
-                         restore ? outer->align : clp_member_raised(outer), text);
+            declare_name(layout, outer, clp_member_count(outer), declared_align(layout, outer),
+                         text);
         }
     }
 }
@@ -112,7 +129,7 @@ static void write_path(const clp_layout *layout, const clp_member *leaf, bool us
     const clp_member *path[CLP_LAYOUT_MAX_DEPTH];
     size_t depth = 0;
     for (const clp_member *m = leaf; m != layout->members; m = &layout->members[m->parent]) {
-        if (m == leaf || users || clp_layout_keeps_nesting(layout))
+        if (m == leaf || (users ? *m->row.name != 0 : clp_layout_keeps_nesting(layout)))
             path[depth++] = m;
     }
     while (depth-- > 0) {
@@ -137,6 +154,10 @@ clp_status clp_probe_source(const clp_layout *layout, const char *source, const 
                           "    sizeof(((__global clp_probed *)0)->member),\n"
                           "__constant ulong clp_pairs[] = {\n");
     for (size_t k = 0; k < layout->info.num_fields; k++) {
+        if (!clp_probe_has_member(layout, k, source != NULL)) {
+            clp_text_printf(&all, "    0, 0,\n");
+            continue;
+        }
         clp_text_printf(&all, "    CLP_PROBE_(");
         write_path(layout, layout->leaves[k].member, source != NULL, &all);
         clp_text_printf(&all, ")\n");

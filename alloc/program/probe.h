@@ -15,6 +15,10 @@ typedef struct clp_probe_pair {
 clp_status clp_probe_source(const clp_layout *layout, const char *source, const char *type,
                             char **text);
 
+/* Whether the struct has a member for field `k`. A user's has the members of a union, and ours has
+ * the one field that stands for it. */
+bool clp_probe_has_member(const clp_layout *layout, size_t k, bool users);
+
 /* What the size of the member for field `k` should be. */
 uint64_t clp_probe_member_size(const clp_layout *layout, size_t k, bool nested);
 

@@ -35,13 +35,35 @@ CLP_API cl_program clp_program_build(cl_context context, const char *source,
 
 /* Asks the compiler of the queue's device where it puts the fields of a struct, and waits for the
  * answer. The struct is `type`, such as "struct Node", as `source` declares it. If both are NULL it
- * is the plain struct that the layout corresponds to.
+ * is the plain struct that the layout corresponds to. OpenCL C has no bit-fields and no tails, so a
+ * layout with either is refused.
  *
  * Fails with CLP_LAYOUT_MISMATCH, and a message that names the first field that differs, or as
  * clp_program_build does. */
 #define CLP_LAYOUT_MISMATCH CL_INVALID_OPERATION
 CLP_API cl_int clp_layout_check(const clp_layout *layout, cl_command_queue queue,
                                 const char *source, const char *type);
+
+/* An array of records on a device: in a buffer, in a slice, or in SVM. */
+typedef struct clp_records {
+    const clp_layout *layout;
+    cl_mem buffer; /* with the next two, as in a clp_slice */
+    size_t offset; /* a multiple of the layout's alignment */
+    size_t size;   /* the bytes that may be used; 0 means all that there are */
+    void *svm;     /* in place of `buffer` */
+    uint64_t spare[2];
+} clp_records;
+
+/* Does what clp_layout_convert does, with a kernel in `queue`, and does not wait for it. Unless
+ * `event` is NULL it gets the command's event, for the caller to release.
+ *
+ * The first call for two layouts and a device builds a program. The target's layout keeps its last
+ * few programs, and so their contexts, until it is destroyed.
+ *
+ * Fails with CL_INVALID_VALUE, having enqueued nothing, for layouts that do not convert and for
+ * arrays that are too small, misaligned or overlapping; or else as clp_program_build does. */
+CLP_API cl_int clp_enqueue_convert(cl_command_queue queue, const clp_records *to,
+                                   const clp_records *from, size_t count, cl_event *event);
 
 typedef enum clp_fault_kind {
     CLP_FAULT_NONE,
