@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: scripts/setup.sh examples|install|tests|bench|ci...
+# Usage: scripts/setup.sh examples|install|tests|bench|python|ci...
 # Installs what these need and is missing, on Debian and Ubuntu. Elsewhere it lists what is needed.
 set -euo pipefail
 
@@ -8,6 +8,8 @@ command=(libjansson-dev libcsv-dev libclang-dev)
 tests=(clang g++ git cmake groff-base binutils libcriterion-dev libjemalloc-dev opencl-clhpp-headers
     libboost-dev pocl-opencl-icd mesa-opencl-icd oclgrind assimp-testmodels clblast-tests)
 bench=(g++ libjemalloc-dev libmimalloc-dev python3-pyopencl python3-cffi)
+python=(git python3-{dev,venv,pip,build,mesonpy,cffi,pyopencl,mako,pytest} patchelf pocl-opencl-icd
+    mesa-opencl-icd)
 ci=(clang-format clang-tidy libclang-rt-dev abigail-tools gcovr shellcheck mypy black flake8)
 
 wanted=()
@@ -17,9 +19,10 @@ for purpose in "${@:-examples}"; do
     install) wanted+=("${build[@]}" "${command[@]}" libjemalloc-dev) ;;
     tests) wanted+=("${build[@]}" "${command[@]}" "${tests[@]}") ;;
     bench) wanted+=("${build[@]}" "${command[@]}" "${bench[@]}") ;;
+    python) wanted+=("${build[@]}" "${python[@]}") ;;
     ci) wanted+=("${ci[@]}" "${bench[@]}" gcc-multilib) ;;
     *)
-        echo "setup.sh: '$purpose' is none of examples, install, tests, bench and ci" >&2
+        echo "setup.sh: '$purpose' is none of examples, install, tests, bench, python and ci" >&2
         exit 2
         ;;
     esac

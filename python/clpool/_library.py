@@ -85,6 +85,8 @@ def natural(value: SupportsIndex, what: str) -> int:
 
 
 def to_c(text: str) -> Any:
+    if not isinstance(text, str):
+        raise TypeError(f"expected a str, not {type(text).__name__}")
     if "\0" in text:
         raise ValueError(f"there is a NUL character in {text[:60]!r}")
     return ffi.new("char[]", text.encode())
