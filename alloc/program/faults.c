@@ -26,6 +26,12 @@ static void describe(clp_fault *fault)
     if (fault->kind == CLP_FAULT_ALIGNMENT)
         snprintf(what, sizeof what, "address 0x%" PRIx64 " is not a multiple of %" PRIu64,
                  fault->address, fault->align);
+    else if (fault->kind == CLP_FAULT_FREE)
+        snprintf(what, sizeof what, "freed ref %" PRIu64 ", which is no live block",
+                 fault->address);
+    else if (fault->kind == CLP_FAULT_REF)
+        snprintf(what, sizeof what, "followed ref %" PRIu64 ", which is %s", fault->address,
+                 fault->address ? "outside the heap" : "null");
     else
         snprintf(what, sizeof what, "element %" PRIu64 " of an array of %" PRIu64, fault->element,
                  fault->count);
@@ -50,7 +56,7 @@ cl_int clp_faults_read(cl_command_queue queue, cl_mem faults, clp_fault *fault)
             "clEnqueueReadBuffer");
     if (status != CL_SUCCESS || found.kind == CLP_FAULT_NONE)
         return status;
-    if (found.kind != CLP_FAULT_ALIGNMENT && found.kind != CLP_FAULT_BOUNDS)
+    if ((uint32_t)found.kind > CLP_FAULT_REF)
         return clp_fail(CL_INVALID_MEM_OBJECT, "this is no buffer from clp_faults_create");
 
     describe(&found);

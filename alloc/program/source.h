@@ -1,4 +1,4 @@
-/* The text that the driver compiles: the access header, the records' accessors, the user's source.
+/* The text that the driver compiles: our headers, the records' accessors, the user's source.
  *
  * It is one string for clBuildProgram. Embedded headers would need clCompileProgram and
  * clLinkProgram, which take different options, and whose results some drivers do not cache. */
@@ -9,8 +9,8 @@
 
 #include <clpool/program.h>
 
-/* <clpool/access.h> and all that it includes on a device, from embed.py. */
-extern const char clp_access_header[];
+/* <clpool/access.h> and <clpool/heap.h>, with all that they include on a device, from embed.py. */
+extern const char clp_access_header[], clp_heap_header[];
 
 typedef struct clp_source {
     char *text; /* the caller frees it */

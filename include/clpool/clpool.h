@@ -3,6 +3,7 @@
 #ifndef CLPOOL_CLPOOL_H
 #define CLPOOL_CLPOOL_H
 
+#include <clpool/heap.h>
 #include <clpool/layout.h>
 #include <clpool/malloc.h>
 #include <clpool/pack.h>

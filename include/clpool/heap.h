@@ -40,7 +40,8 @@
  * to 1 KiB that no block uses. */
 #define CLP_DEREF(heap, ref) clp_deref_((__global uchar *)(heap), (ref)CLP_HERE_())
 
-#else /* ---- On the host ---------------------------------------------------------------------- */
+#else /* ---- On the host ---------------------------------------------------------------------- \
+       */
 
 #include <clpool/pool.h>
 
@@ -84,7 +85,8 @@ CLP_API cl_int clp_heap_bind(clp_heap *heap, cl_command_queue queue, cl_kernel k
                              cl_uint argument);
 
 /* Waits for the queue, and moves the heap to a larger buffer; the pool needs room for both. Refs
- * stay valid, and kernels must be bound again. The heap must not be mapped. */
+ * stay valid, and kernels must be bound again. A heap that is large enough is left as it is. The
+ * heap must not be mapped. */
 CLP_API cl_int clp_heap_grow(clp_heap *heap, cl_command_queue queue, size_t capacity);
 
 /* Bytes, unless it says otherwise. */

@@ -68,7 +68,9 @@ CLP_API cl_int clp_enqueue_convert(cl_command_queue queue, const clp_records *to
 typedef enum clp_fault_kind {
     CLP_FAULT_NONE,
     CLP_FAULT_ALIGNMENT, /* `address` is no multiple of `align`; the access was split instead */
-    CLP_FAULT_BOUNDS     /* `element` is not below `count`; the access was left out */
+    CLP_FAULT_BOUNDS,    /* `element` is not below `count`; the access was left out */
+    CLP_FAULT_FREE,      /* CLP_FREE was given the ref in `address`, which is no live block */
+    CLP_FAULT_REF        /* CLP_DEREF was given the ref in `address`, which is null or outside */
 } clp_fault_kind;
 
 /* The first broken promise in a kernel built with -DCLP_CHECKED. */
