@@ -127,15 +127,14 @@ size_t replace_in_kernel(block *blocks, size_t count)
         "    if (!b->replace) return;\n"
         "    global uchar *p = CLP_DEREF(heap, b->ref);\n"
         "    if (b->ref) " EXPANDED(EACH_STAMPED(
-            k, b->size)) "\n"
-                         "        b->wrong += p[k] != (uchar)(b->stamp + k);\n"
-                         "    CLP_FREE(heap, b->ref);\n"
-                         "    b->size = b->next_size, b->align = b->next_align, b->stamp++;\n"
-                         "    b->ref = b->size ? CLP_ALLOC(heap, b->size, b->align) : 0;\n"
-                         "    p = CLP_DEREF(heap, b->ref);\n"
-                         "    if (b->ref) " EXPANDED(
-                             EACH_STAMPED(b->size)) " p[k] = b->stamp + k;\n"
-                                                    "}\n";
+            b->size)) "\n"
+                      "        b->wrong += p[k] != (uchar)(b->stamp + k);\n"
+                      "    CLP_FREE(heap, b->ref);\n"
+                      "    b->size = b->next_size, b->align = b->next_align, b->stamp++;\n"
+                      "    b->ref = b->size ? CLP_ALLOC(heap, b->size, b->align) : 0;\n"
+                      "    p = CLP_DEREF(heap, b->ref);\n"
+                      "    if (b->ref) " EXPANDED(EACH_STAMPED(b->size)) " p[k] = b->stamp + k;\n"
+                                                                         "}\n";
     if (!replacer)
         replacer = heap_kernel(source, NULL);
     run_with(replacer, count, blocks, count * sizeof *blocks);
