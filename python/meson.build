@@ -14,7 +14,7 @@ python.extension_module('_native', bindings, 'lender.c',
   subdir: 'clpool',
   install: true)
 
-python.install_sources('clpool/__init__.py', 'clpool/_library.py', 'clpool/_native.pyi',
-  'clpool/_pool.py', 'clpool/_records.py', 'clpool/py.typed',
+python.install_sources('clpool/__init__.py', 'clpool/_heap.py', 'clpool/_library.py',
+  'clpool/_native.pyi', 'clpool/_pool.py', 'clpool/_records.py', 'clpool/py.typed',
   subdir: 'clpool',
   pure: false)

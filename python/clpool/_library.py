@@ -97,10 +97,11 @@ def from_c(text: Any) -> str:
 
 
 class Span:
-    """Memory that NumPy can view. Every array made from it keeps it alive."""
+    """Memory that NumPy can view. Every array made from it keeps it and its owner alive."""
 
-    def __init__(self, pointer: Any, size: int, writable: bool = True) -> None:
-        data = (int(ffi.cast("uintptr_t", pointer)), not writable)
+    def __init__(self, pointer: Any, size: int, owner: object = None) -> None:
+        self._owner = owner
+        data = (int(ffi.cast("uintptr_t", pointer)), False)
         self.__array_interface__ = {"version": 3, "data": data, "shape": (size,), "typestr": "|u1"}
 
     def bytes(self) -> NDArray[np.uint8]:
