@@ -19,8 +19,11 @@ if command -v "$python" >/dev/null; then
 fi
 
 build=$root/build-bench
-"$root/scripts/setup.sh" bench >&2
+"$root/scripts/setup.sh" bench python >&2
 echo "Building in $build" >&2
 "$root/scripts/build.sh" "$build" --buildtype=release \
     -Dbench=enabled -Dtests=disabled -Dexamples=disabled -Dlibclang=disabled
+"$python" -m pip install --quiet --no-index --no-deps --no-build-isolation --upgrade \
+    --target "$build/site" "$root" >&2 || echo "The Python package could not be built." >&2
+export PYTHONPATH=$build/site${PYTHONPATH:+:$PYTHONPATH}
 exec "$python" -B "$root/bench/run_all.py" --build "$build" "$@"
