@@ -307,6 +307,8 @@ Test(record, on_a_full_disk_keeps_whole_rows_and_is_reported_in_the_summary)
     const char *const path = scratch_path("t.csv");
     HAS(CLPOOL_RUN("--record", path, SAMPLE, "leak", "fill-disk").err, "the trace is incomplete");
     cr_assert_str_eq(read_file(path, NULL), HEADER);
+    HAS(CLPOOL_RUN("--quiet", "--record", path, SAMPLE, "leak", "fill-disk").err,
+        "the trace is incomplete");
     LACKS(CLPOOL_RUN("--record", path, SAMPLE, "leak").err, "incomplete");
 }
 

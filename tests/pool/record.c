@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define HEADER "id,lower,upper,size,alignment\n"
 
@@ -59,4 +60,29 @@ Test(record, rows_that_cannot_be_written_are_reported_and_none_is_left_in_part)
         clp_pool_destroy(pool);
         pool = NULL;
     }
+}
+
+/* The row of a block that is still live is written as the pool ends, when no call can fail. */
+Test(record, a_loss_that_no_check_has_reported_is_told_on_standard_error)
+{
+    int ends[2];
+    struct rlimit limit;
+    cr_assert_eq(pipe(ends), 0);
+    getrlimit(RLIMIT_FSIZE, &limit);
+    signal(SIGXFSZ, SIG_IGN);
+    use_config((clp_pool_config){.record = scratch_path("late.csv")});
+    take(CLP_KIND_SLICE, NULL, 12);
+    const int real = dup(STDERR_FILENO);
+    dup2(ends[1], STDERR_FILENO);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){strlen(HEADER) + 3, limit.rlim_max});
+    clp_pool_destroy(pool);
+    pool = NULL;
+    setrlimit(RLIMIT_FSIZE, &limit);
+    dup2(real, STDERR_FILENO);
+    close(ends[1]);
+
+    char said[4096] = "";
+    cr_assert_gt(read(ends[0], said, sizeof said - 1), 0);
+    cr_assert_not_null(strstr(said, "late.csv is incomplete: File too large"), "%s", said);
+    cr_assert_str_eq(read_file(scratch_path("late.csv"), NULL), HEADER);
 }

@@ -75,6 +75,8 @@ static void report(const tally *counts, const char *program, int status)
     }
     if (!counts->quiet)
         tally_print(counts);
+    else if (counts->trace_failed) /* the program may have closed its standard error */
+        cli_error("the trace is incomplete, as it could not be written");
     if (counts->traces > 1)
         cli_error("%" PRIu64 " processes allocated; the later ones' traces are numbered beside %s",
                   (uint64_t)counts->traces, counts->record);

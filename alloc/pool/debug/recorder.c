@@ -36,6 +36,7 @@ struct clp_recorder {
     int file;      /* -1 while it has no user */
     pid_t process; /* a child of fork must not write its parent's rows again */
     int error;     /* the errno of the first lost row */
+    bool reported; /* that error, to the program or on standard error */
     uint64_t clock, next_id;
     void *tree; /* of the live rows */
     clp_link live;
@@ -52,8 +53,7 @@ static void lose(clp_recorder *recorder, int error)
     recorder->error = recorder->error ? recorder->error : error;
 }
 
-/* Takes back the start of a row whose end did not fit, as that could be read as a smaller number.
- */
+/* Takes back the start of a row whose end did not fit, which could pass for a smaller number. */
 static void cut_half_row(clp_recorder *recorder, uint32_t written)
 {
     uint32_t whole = written;
@@ -112,6 +112,16 @@ static void end_rows(clp_recorder *recorder, const void *owner)
     flush(recorder);
 }
 
+/* The last rows are written when no caller is left to tell, and a program that records because of
+ * CLPOOL_RECORD has no reason to ask. */
+static void warn_if_unreported(clp_recorder *recorder)
+{
+    if (recorder->error && !recorder->reported && recorder->process == getpid())
+        fprintf(stderr, "clpool: the trace %s is incomplete: %s\n", recorder->path,
+                strerror(recorder->error));
+    recorder->reported = recorder->error != 0;
+}
+
 __attribute__((destructor)) static void end_all_at_exit(void)
 {
     /* Only a try: in a child of fork, a thread that no longer exists may hold the lock. */
@@ -120,14 +130,17 @@ __attribute__((destructor)) static void end_all_at_exit(void)
             return;
         clp_nap(round);
     }
-    for (clp_recorder *recorder = recorders; recorder; recorder = recorder->next)
+    for (clp_recorder *recorder = recorders; recorder; recorder = recorder->next) {
         if (recorder->users)
             end_rows(recorder, NULL);
+        warn_if_unreported(recorder);
+    }
     clp_mutex_unlock(&lock);
 }
 
-static clp_status recorder_status(const clp_recorder *recorder)
+static clp_status recorder_status(clp_recorder *recorder)
 {
+    recorder->reported = recorder->error != 0;
     if (!recorder->error)
         return CLP_SUCCESS;
     return clp_fail(recorder->error == ENOMEM ? CLP_OUT_OF_HOST_MEMORY : CLP_INVALID_VALUE,
@@ -136,8 +149,8 @@ static clp_status recorder_status(const clp_recorder *recorder)
 
 static void close_file(clp_recorder *recorder)
 {
-    if (recorder->file >= 0)
-        close(recorder->file);
+    if (recorder->file >= 0 && close(recorder->file) != 0) /* as a network file system may */
+        lose(recorder, errno);
     recorder->file = -1;
     free(recorder->buffer);
     recorder->buffer = NULL;
@@ -200,6 +213,7 @@ void clp_recorder_close(clp_recorder *recorder, const void *owner)
     end_rows(recorder, --recorder->users ? owner : NULL);
     if (!recorder->users)
         close_file(recorder);
+    warn_if_unreported(recorder);
     clp_mutex_unlock(&lock);
 }
 

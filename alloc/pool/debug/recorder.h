@@ -4,7 +4,7 @@
  *
  * Those who open the same path in one process share one recorder and one clock. It has a lock of
  * its own, so any thread may call anything here. Blocks that are still live at exit get their rows.
- */
+ * A loss of rows that no check has reported is told on standard error, at the close or at exit. */
 #ifndef CLP_POOL_RECORDER_H
 #define CLP_POOL_RECORDER_H
 
