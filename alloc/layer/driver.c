@@ -9,9 +9,10 @@ typedef struct chore {
     chore_kind kind;
     void *handle;
     cl_context context;
+    bool retained; /* SVM need not keep its context alive, and a thread may be releasing that */
 } chore;
 
-cl_icd_dispatch below;
+cl_icd_dispatch hooks, below;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local unsigned depth; /* of this thread's hold on it */
@@ -19,42 +20,32 @@ static chore *chores, **chores_end = &chores;
 
 static void perform(const chore *job)
 {
-    switch (job->kind) {
-    case CHORE_FLUSH:
+    if (job->kind == FLUSH)
         below.clFlush(job->handle);
-        break;
-    case CHORE_WAIT:
-        below.clWaitForEvents(1, &(cl_event){job->handle});
-        break;
-    case CHORE_RELEASE_EVENT:
+    else if (job->kind == RELEASE_EVENT)
         below.clReleaseEvent(job->handle);
-        break;
-    case CHORE_RELEASE_QUEUE:
+    else if (job->kind == RELEASE_QUEUE)
         below.clReleaseCommandQueue(job->handle);
-        break;
-    case CHORE_RELEASE_BUFFER:
+    else if (job->kind == RELEASE_BUFFER)
         below.clReleaseMemObject(job->handle);
-        break;
-    case CHORE_FREE_SVM:
+    else
         below.clSVMFree(job->context, job->handle);
-        break;
-    case CHORE_RELEASE_CONTEXT:
-        below.clReleaseContext(job->handle);
-        break;
-    }
+    if (job->retained)
+        below.clReleaseContext(job->context);
 }
 
-void driver_put_off(chore_kind kind, void *handle, cl_context context)
+void driver_put_off(chore_kind kind, void *handle, cl_context of_svm)
 {
-    const chore job = {.kind = kind, .handle = handle, .context = context};
-    chore *const kept = malloc(sizeof *kept);
-    if (!kept) { /* a small risk of deadlock is better than a certain leak */
-        perform(&job);
+    const chore job = {.kind = kind,
+                       .handle = handle,
+                       .context = of_svm,
+                       .retained = kind == FREE_SVM && below.clRetainContext(of_svm) == CL_SUCCESS};
+    if (!(*chores_end = malloc(sizeof job))) {
+        perform(&job); /* a small risk of deadlock is better than a certain leak */
         return;
     }
-    *kept = job;
-    *chores_end = kept;
-    chores_end = &kept->next;
+    **chores_end = job;
+    chores_end = &(*chores_end)->next;
 }
 
 void layer_lock(void)
@@ -71,13 +62,13 @@ void layer_unlock(void)
     /* A flush needs the lock, which keeps other threads from blocking in the queue. Oclgrind runs
      * callbacks in it, so it comes last, when the records are in order. */
     for (const chore *flush = job; flush; flush = flush->next)
-        if (flush->kind == CHORE_FLUSH)
+        if (flush->kind == FLUSH)
             perform(flush);
     if (--depth == 0)
         pthread_mutex_unlock(&lock);
     for (chore *following = NULL; job; job = following) {
         following = job->next;
-        if (job->kind != CHORE_FLUSH)
+        if (job->kind != FLUSH)
             perform(job);
         free(job);
     }
@@ -91,25 +82,4 @@ cl_int driver_poll(cl_event event)
     if (state == CL_COMPLETE && below.clWaitForEvents(1, &event) != CL_SUCCESS)
         return CL_QUEUED;
     return state;
-}
-
-cl_uint driver_context_references(cl_context context)
-{
-    cl_uint count = 0;
-    below.clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL);
-    return count;
-}
-
-cl_uint driver_queue_references(cl_command_queue queue)
-{
-    cl_uint count = 0;
-    below.clGetCommandQueueInfo(queue, CL_QUEUE_REFERENCE_COUNT, sizeof count, &count, NULL);
-    return count;
-}
-
-cl_uint driver_memory_references(cl_mem memory)
-{
-    cl_uint count = 0;
-    below.clGetMemObjectInfo(memory, CL_MEM_REFERENCE_COUNT, sizeof count, &count, NULL);
-    return count;
 }

@@ -1,6 +1,5 @@
 /* Every command that can use pooled memory. Each is made to wait for any zeroing, is tried again if
  * memory ran out and some could be given back, and is then noted. */
-#include "base/error.h"
 #include "layer/layer.h"
 
 #include <stdlib.h>
@@ -24,7 +23,7 @@ typedef struct command {
     cl_event zeroed, *own_list;
 
     uint64_t began;
-    int attempts;
+    int attempt;
     cl_int status;
 } command;
 
@@ -81,9 +80,9 @@ static bool begin(command *c)
  * program gets the first answer. */
 static bool again(command *c, cl_int status)
 {
-    if (status == CL_SUCCESS || !c->attempts)
+    if (status == CL_SUCCESS || !c->attempt)
         c->status = status;
-    return pools_make_room(status, &c->attempts);
+    return pools_make_room(status, c->attempt++);
 }
 
 static bool is_in_order(cl_command_queue queue)
@@ -109,245 +108,96 @@ static cl_int end(const command *c)
     return c->status;
 }
 
-/* The parameters that all commands end with. */
-#define EVENT_PARAMETERS cl_uint wait_count, const cl_event *waits, cl_event *event
-#define EVENTS c.wait_count, c.waits, event
+#define EVENTS cl_uint wait_count, const cl_event *waits, cl_event *event
 
-/* The body of a function that forwards `call`. The rest describes the command. */
-#define FORWARD(call, ...)                                               \
-    command c = {__VA_ARGS__, .wait_count = wait_count, .waits = waits}; \
-    for (bool ask = begin(&c); ask;)                                     \
-        ask = again(&c, below.call);                                     \
-    return end(&c)
+/* Takes the parameters between the queue and the events, and then describes the command. */
+#define COMMAND(name, parameters, arguments, ...)                                               \
+    HOOK(cl_int, name, cl_command_queue queue, UNPACK parameters, EVENTS)                       \
+    {                                                                                           \
+        command c = {.queue = queue, .wait_count = wait_count, .waits = waits, __VA_ARGS__};    \
+        for (bool ask = begin(&c); ask;)                                                        \
+            ask = again(&c, below.name(queue, UNPACK arguments, c.wait_count, c.waits, event)); \
+        return end(&c);                                                                         \
+    }
 
-/* The same for a `call` that returns a pointer, and stores its status in `status`. */
-#define FORWARD_MAP(call, ...)                                                      \
-    command c = {__VA_ARGS__, .wait_count = wait_count, .waits = waits, .maps = 1}; \
-    cl_int status = CL_SUCCESS;                                                     \
-    void *pointer = NULL;                                                           \
-    for (bool ask = begin(&c); ask; ask = again(&c, status))                        \
-        pointer = below.call;                                                       \
-    clp_report(err, end(&c));                                                       \
-    return pointer
+/* The same for a command that returns a pointer. */
+#define MAP(name, parameters, arguments, ...)                                                    \
+    HOOK(void *, name, cl_command_queue queue, UNPACK parameters, EVENTS, cl_int *err)           \
+    {                                                                                            \
+        command c = {.queue = queue, .wait_count = wait_count, .waits = waits, __VA_ARGS__};     \
+        cl_int status = CL_SUCCESS;                                                              \
+        void *mapped = NULL;                                                                     \
+        for (bool ask = begin(&c); ask; ask = again(&c, status))                                 \
+            mapped = below.name(queue, UNPACK arguments, c.wait_count, c.waits, event, &status); \
+        clp_report(err, end(&c));                                                                \
+        return mapped;                                                                           \
+    }
 
-/* ---- Buffers -------------------------------------------------------------------------------- */
+typedef const size_t *xyz;
+typedef void(CL_CALLBACK *native_function)(void *);
 
-static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
-                          size_t size, void *host, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueReadBuffer(queue, buffer, blocking, offset, size, host, EVENTS),
-            .queue = queue, .first = buffer, .blocks = blocking, .reads = size != 0);
-}
+#define PITCHES size_t row, size_t slice, size_t other_row, size_t other_slice
+#define PITCH_VALUES row, slice, other_row, other_slice
 
-static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
-                           size_t size, const void *host, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, host, EVENTS),
-            .queue = queue, .first = buffer, .blocks = blocking);
-}
+/* clang-format off */
+COMMAND(clEnqueueReadBuffer, (cl_mem from, cl_bool blocks, size_t at, size_t size, void *to),
+        (from, blocks, at, size, to), .first = from, .blocks = blocks, .reads = size != 0)
+COMMAND(clEnqueueWriteBuffer, (cl_mem to, cl_bool blocks, size_t at, size_t size, const void *from),
+        (to, blocks, at, size, from), .first = to, .blocks = blocks)
+COMMAND(clEnqueueCopyBuffer, (cl_mem from, cl_mem to, size_t at, size_t to_at, size_t size),
+        (from, to, at, to_at, size), .first = from, .second = to)
+COMMAND(clEnqueueFillBuffer, (cl_mem to, const void *pattern, size_t unit, size_t at, size_t size),
+        (to, pattern, unit, at, size), .first = to)
+COMMAND(clEnqueueReadBufferRect,
+        (cl_mem from, cl_bool blocks, xyz at, xyz host_at, xyz region, PITCHES, void *to),
+        (from, blocks, at, host_at, region, PITCH_VALUES, to),
+        .first = from, .blocks = blocks, .reads = true)
+COMMAND(clEnqueueWriteBufferRect,
+        (cl_mem to, cl_bool blocks, xyz at, xyz host_at, xyz region, PITCHES, const void *from),
+        (to, blocks, at, host_at, region, PITCH_VALUES, from), .first = to, .blocks = blocks)
+COMMAND(clEnqueueCopyBufferRect, (cl_mem from, cl_mem to, xyz at, xyz to_at, xyz region, PITCHES),
+        (from, to, at, to_at, region, PITCH_VALUES), .first = from, .second = to)
+MAP(clEnqueueMapBuffer, (cl_mem from, cl_bool blocks, cl_map_flags flags, size_t at, size_t size),
+    (from, blocks, flags, at, size), .first = from, .maps = 1, .blocks = blocks, .reads = size != 0)
+COMMAND(clEnqueueUnmapMemObject, (cl_mem to, void *mapped), (to, mapped), .first = to, .maps = -1)
+COMMAND(clEnqueueMigrateMemObjects, (cl_uint count, const cl_mem *list, cl_mem_migration_flags how),
+        (count, list, how), .count = count, .others = list)
 
-static cl_int copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
-                          size_t to_offset, size_t size, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, EVENTS),
-            .queue = queue, .first = from, .second = to);
-}
+COMMAND(clEnqueueReadImage,
+        (cl_mem from, cl_bool blocks, xyz at, xyz region, size_t row, size_t slice, void *to),
+        (from, blocks, at, region, row, slice, to), .first = from, .blocks = blocks, .reads = true)
+COMMAND(clEnqueueWriteImage,
+        (cl_mem to, cl_bool blocks, xyz at, xyz region, size_t row, size_t slice, const void *from),
+        (to, blocks, at, region, row, slice, from), .first = to, .blocks = blocks)
+COMMAND(clEnqueueCopyImage, (cl_mem from, cl_mem to, xyz at, xyz to_at, xyz region),
+        (from, to, at, to_at, region), .first = from, .second = to)
+COMMAND(clEnqueueFillImage, (cl_mem to, const void *rgba, const size_t at[3], const size_t size[3]),
+        (to, rgba, at, size), .first = to)
+COMMAND(clEnqueueCopyImageToBuffer, (cl_mem from, cl_mem to, xyz at, xyz region, size_t to_at),
+        (from, to, at, region, to_at), .first = from, .second = to)
+COMMAND(clEnqueueCopyBufferToImage, (cl_mem from, cl_mem to, size_t at, xyz to_at, xyz region),
+        (from, to, at, to_at, region), .first = from, .second = to)
+MAP(clEnqueueMapImage,
+    (cl_mem from, cl_bool blocks, cl_map_flags how, xyz at, xyz region, size_t *row, size_t *slice),
+    (from, blocks, how, at, region, row, slice),
+    .first = from, .maps = 1, .blocks = blocks, .reads = true)
 
-static cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
-                          size_t pattern_size, size_t offset, size_t size, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, EVENTS),
-            .queue = queue, .first = buffer);
-}
+COMMAND(clEnqueueNDRangeKernel, (cl_kernel kernel, cl_uint rank, xyz offset, xyz global, xyz local),
+        (kernel, rank, offset, global, local), .kernel = kernel)
+COMMAND(clEnqueueTask, (cl_kernel kernel), (kernel), .kernel = kernel)
+COMMAND(clEnqueueNativeKernel,
+        (native_function run, void *data, size_t size, cl_uint count, const cl_mem *list,
+         const void **at), (run, data, size, count, list, at), .count = count, .others = list)
 
-static cl_int read_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
-                        const size_t *origin, const size_t *host_origin, const size_t *region,
-                        size_t row, size_t slice, size_t host_row, size_t host_slice, void *host,
-                        EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueReadBufferRect(queue, buffer, blocking, origin, host_origin, region, row,
-                                    slice, host_row, host_slice, host, EVENTS),
-            .queue = queue, .first = buffer, .blocks = blocking, .reads = true);
-}
-
-static cl_int write_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
-                         const size_t *origin, const size_t *host_origin, const size_t *region,
-                         size_t row, size_t slice, size_t host_row, size_t host_slice,
-                         const void *host, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueWriteBufferRect(queue, buffer, blocking, origin, host_origin, region, row,
-                                     slice, host_row, host_slice, host, EVENTS),
-            .queue = queue, .first = buffer, .blocks = blocking);
-}
-
-static cl_int copy_rect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
-                        const size_t *to_origin, const size_t *region, size_t from_row,
-                        size_t from_slice, size_t to_row, size_t to_slice, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region, from_row,
-                                    from_slice, to_row, to_slice, EVENTS),
-            .queue = queue, .first = from, .second = to);
-}
-
-static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
-                        size_t offset, size_t size, EVENT_PARAMETERS, cl_int *err)
-{
-    FORWARD_MAP(clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, EVENTS, &status),
-                .queue = queue, .first = buffer, .blocks = blocking, .reads = size != 0);
-}
-
-static cl_int unmap(cl_command_queue queue, cl_mem memory, void *pointer, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueUnmapMemObject(queue, memory, pointer, EVENTS), .queue = queue,
-            .first = memory, .maps = -1);
-}
-
-static cl_int migrate(cl_command_queue queue, cl_uint count, const cl_mem *objects,
-                      cl_mem_migration_flags flags, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueMigrateMemObjects(queue, count, objects, flags, EVENTS), .queue = queue,
-            .count = count, .others = objects);
-}
-
-/* ---- Images --------------------------------------------------------------------------------- */
-
-static cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool blocking,
-                         const size_t *origin, const size_t *region, size_t row, size_t slice,
-                         void *host, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueReadImage(queue, image, blocking, origin, region, row, slice, host, EVENTS),
-            .queue = queue, .first = image, .blocks = blocking, .reads = true);
-}
-
-static cl_int write_image(cl_command_queue queue, cl_mem image, cl_bool blocking,
-                          const size_t *origin, const size_t *region, size_t row, size_t slice,
-                          const void *host, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueWriteImage(queue, image, blocking, origin, region, row, slice, host, EVENTS),
-            .queue = queue, .first = image, .blocks = blocking);
-}
-
-static cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
-                         const size_t *to_origin, const size_t *region, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, EVENTS),
-            .queue = queue, .first = from, .second = to);
-}
-
-static cl_int fill_image(cl_command_queue queue, cl_mem image, const void *colour,
-                         const size_t origin[3], const size_t region[3], EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueFillImage(queue, image, colour, origin, region, EVENTS), .queue = queue,
-            .first = image);
-}
-
-static cl_int image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
-                              const size_t *origin, const size_t *region, size_t offset,
-                              EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueCopyImageToBuffer(queue, image, buffer, origin, region, offset, EVENTS),
-            .queue = queue, .first = image, .second = buffer);
-}
-
-static cl_int buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
-                              const size_t *origin, const size_t *region, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region, EVENTS),
-            .queue = queue, .first = buffer, .second = image);
-}
-
-static void *map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags,
-                       const size_t *origin, const size_t *region, size_t *row, size_t *slice,
-                       EVENT_PARAMETERS, cl_int *err)
-{
-    FORWARD_MAP(clEnqueueMapImage(queue, image, blocking, flags, origin, region, row, slice, EVENTS,
-                                  &status),
-                .queue = queue, .first = image, .blocks = blocking, .reads = true);
-}
-
-/* ---- Kernels -------------------------------------------------------------------------------- */
-
-static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-                     const size_t *offset, const size_t *global, const size_t *local,
-                     EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, EVENTS),
-            .queue = queue, .kernel = kernel);
-}
-
-static cl_int launch_task(cl_command_queue queue, cl_kernel kernel, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueTask(queue, kernel, EVENTS), .queue = queue, .kernel = kernel);
-}
-
-static cl_int launch_native(cl_command_queue queue, void(CL_CALLBACK *function)(void *),
-                            void *arguments, size_t size, cl_uint count, const cl_mem *objects,
-                            const void **places, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueNativeKernel(queue, function, arguments, size, count, objects, places, EVENTS),
-            .queue = queue, .count = count, .others = objects);
-}
-
-/* ---- SVM ------------------------------------------------------------------------------------ */
-
-static cl_int copy_svm(cl_command_queue queue, cl_bool blocking, void *to, const void *from,
-                       size_t size, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueSVMMemcpy(queue, blocking, to, from, size, EVENTS), .queue = queue,
-            .blocks = blocking);
-}
-
-static cl_int fill_svm(cl_command_queue queue, void *pointer, const void *pattern,
-                       size_t pattern_size, size_t size, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueSVMMemFill(queue, pointer, pattern, pattern_size, size, EVENTS),
-            .queue = queue);
-}
-
+COMMAND(clEnqueueSVMMemcpy, (cl_bool blocks, void *to, const void *from, size_t size),
+        (blocks, to, from, size), .blocks = blocks)
+COMMAND(clEnqueueSVMMemFill, (void *to, const void *pattern, size_t unit, size_t size),
+        (to, pattern, unit, size), .blocks = false)
 /* Not taken as a read: where memory is shared anyway, a driver may skip the command. */
-static cl_int map_svm(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void *pointer,
-                      size_t size, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueSVMMap(queue, blocking, flags, pointer, size, EVENTS), .queue = queue,
-            .svm = pointer, .maps = 1, .blocks = blocking);
-}
-
-static cl_int unmap_svm(cl_command_queue queue, void *pointer, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueSVMUnmap(queue, pointer, EVENTS), .queue = queue, .svm = pointer, .maps = -1);
-}
-
-static cl_int migrate_svm(cl_command_queue queue, cl_uint count, const void **pointers,
-                          const size_t *sizes, cl_mem_migration_flags flags, EVENT_PARAMETERS)
-{
-    FORWARD(clEnqueueSVMMigrateMem(queue, count, pointers, sizes, flags, EVENTS), .queue = queue);
-}
-
-void enqueue_hook(cl_icd_dispatch *hooks)
-{
-    hooks->clEnqueueReadBuffer = read_buffer;
-    hooks->clEnqueueWriteBuffer = write_buffer;
-    hooks->clEnqueueCopyBuffer = copy_buffer;
-    hooks->clEnqueueFillBuffer = fill_buffer;
-    hooks->clEnqueueReadBufferRect = read_rect;
-    hooks->clEnqueueWriteBufferRect = write_rect;
-    hooks->clEnqueueCopyBufferRect = copy_rect;
-    hooks->clEnqueueMapBuffer = map_buffer;
-    hooks->clEnqueueUnmapMemObject = unmap;
-    hooks->clEnqueueMigrateMemObjects = migrate;
-    hooks->clEnqueueReadImage = read_image;
-    hooks->clEnqueueWriteImage = write_image;
-    hooks->clEnqueueCopyImage = copy_image;
-    hooks->clEnqueueFillImage = fill_image;
-    hooks->clEnqueueCopyImageToBuffer = image_to_buffer;
-    hooks->clEnqueueCopyBufferToImage = buffer_to_image;
-    hooks->clEnqueueMapImage = map_image;
-    hooks->clEnqueueNDRangeKernel = launch;
-    hooks->clEnqueueTask = launch_task;
-    hooks->clEnqueueNativeKernel = launch_native;
-    hooks->clEnqueueSVMMemcpy = copy_svm;
-    hooks->clEnqueueSVMMemFill = fill_svm;
-    hooks->clEnqueueSVMMap = map_svm;
-    hooks->clEnqueueSVMUnmap = unmap_svm;
-    hooks->clEnqueueSVMMigrateMem = migrate_svm;
-}
+COMMAND(clEnqueueSVMMap, (cl_bool blocks, cl_map_flags flags, void *at, size_t size),
+        (blocks, flags, at, size), .svm = at, .maps = 1, .blocks = blocks)
+COMMAND(clEnqueueSVMUnmap, (void *at), (at), .svm = at, .maps = -1)
+COMMAND(clEnqueueSVMMigrateMem,
+        (cl_uint count, const void **list, const size_t *sizes, cl_mem_migration_flags how),
+        (count, list, sizes, how), .blocks = false)
+/* clang-format on */

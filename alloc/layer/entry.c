@@ -1,8 +1,8 @@
 /* What the loader calls, and the look-up of extension functions. */
-#include "base/arith.h"
 #include "layer/layer.h"
 
 #include <CL/cl_layer.h>
+#include <pthread.h>
 #include <string.h>
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -27,19 +27,17 @@ static atomic_bool started;
  * idle. */
 static void *vet(const char *name, void *function)
 {
-    static const char *const harmless[] = {
-        "clGet",
-        "clIcdGet",
-        "clCreateProgram",
-        "clSetProgram",
-        "clCreateSubDevices",
-        "clRetainDevice",
-        "clReleaseDevice",
-        "clCreateFrom",
-        "clCreateEventFrom",
-        "clEnqueueAcquire",
-        "clEnqueueRelease",
-    };
+    static const char *const harmless[] = {"clGet",
+                                           "clIcdGet",
+                                           "clCreateProgram",
+                                           "clSetProgram",
+                                           "clCreateSubDevices",
+                                           "clRetainDevice",
+                                           "clReleaseDevice",
+                                           "clCreateFrom",
+                                           "clCreateEventFrom",
+                                           "clEnqueueAcquire",
+                                           "clEnqueueRelease"};
     if (!function)
         return NULL;
     for (size_t i = 0; i < CLP_COUNT(harmless); i++)
@@ -51,12 +49,12 @@ static void *vet(const char *name, void *function)
     return function;
 }
 
-static void *find_extension(const char *name)
+HOOK(void *, clGetExtensionFunctionAddress, const char *name)
 {
     return vet(name, below.clGetExtensionFunctionAddress(name));
 }
 
-static void *find_platform_extension(cl_platform_id platform, const char *name)
+HOOK(void *, clGetExtensionFunctionAddressForPlatform, cl_platform_id platform, const char *name)
 {
     return vet(name, below.clGetExtensionFunctionAddressForPlatform(platform, name));
 }
@@ -85,26 +83,14 @@ static cl_int start(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
     enum {
         ENTRIES = offsetof(cl_icd_dispatch, clSetContextDestructorCallback) / sizeof(void *) + 1
     };
-    static cl_icd_dispatch hooks;
     if (num_entries < ENTRIES || !target_dispatch || !num_entries_ret || !layer_dispatch_ret)
         return CL_INVALID_VALUE;
     if (atomic_exchange(&started, true)) /* by a second loader in this process */
         return CL_INVALID_OPERATION;
 
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, report_start);
     memcpy(&below, target_dispatch, ENTRIES * sizeof(void *));
-    if (!hooks.clCreateBuffer)
-        report_start();
-    hooks.clGetExtensionFunctionAddress = find_extension;
-    hooks.clGetExtensionFunctionAddressForPlatform = find_platform_extension;
-    context_hook(&hooks);
-    queue_hook(&hooks);
-    event_hook(&hooks);
-    memory_hook(&hooks);
-    derived_hook(&hooks);
-    svm_hook(&hooks);
-    kernel_hook(&hooks);
-    enqueue_hook(&hooks);
-    sources_hook(&hooks);
     *num_entries_ret = ENTRIES;
     *layer_dispatch_ret = &hooks;
     return CL_SUCCESS;

@@ -1,6 +1,5 @@
-/* User events. While one is open, a wait may never end; nor may a flush on Oclgrind, which runs the
- * queue. One is open until the program sets it, or releases it for the last time. */
-#include "base/error.h"
+/* User events. Oclgrind runs the queue in a flush, which may never end while one is open. One is
+ * open until the program sets it, or releases it for the last time. */
 #include "layer/layer.h"
 
 #include <stdlib.h>
@@ -18,14 +17,21 @@ bool event_any_open(void)
     return open_count != 0;
 }
 
-static void forget(event_record *event)
+static void count_references(cl_event handle, int change, bool is_set)
 {
-    table_remove(&open_events, &event->entry);
-    open_count--;
-    free(event);
+    if (!event_any_open())
+        return;
+    layer_lock();
+    event_record *const event = table_find(&open_events, handle);
+    if (event && (is_set || (event->references += (cl_uint)change) == 0)) {
+        table_remove(&open_events, &event->entry);
+        open_count--;
+        free(event);
+    }
+    layer_unlock();
 }
 
-static cl_event create(cl_context context, cl_int *err)
+HOOK(cl_event, clCreateUserEvent, cl_context context, cl_int *err)
 {
     event_record *const event = malloc(sizeof *event);
     clp_report(err, CL_OUT_OF_HOST_MEMORY);
@@ -42,7 +48,7 @@ static cl_event create(cl_context context, cl_int *err)
     return handle;
 }
 
-static cl_int set(cl_event handle, cl_int state)
+HOOK(cl_int, clSetUserEventStatus, cl_event handle, cl_int state)
 {
     /* After a failure, PoCL runs the later commands of a queue while earlier ones still wait. */
     if (state < 0) {
@@ -50,49 +56,23 @@ static cl_int set(cl_event handle, cl_int state)
         pools_stop(DOUBT_FAILED_EVENT);
         layer_unlock();
     }
-    /* A callback, or a thread that this wakes, may release the event, and another get its handle.
-     */
+    /* A callback, or a thread that wakes, may release the event, and another get its handle. */
     const bool retained = below.clRetainEvent(handle) == CL_SUCCESS;
     const cl_int status = below.clSetUserEventStatus(handle, state);
-    layer_lock();
-    event_record *const event = table_find(&open_events, handle);
-    if (event && status == CL_SUCCESS)
-        forget(event);
-    layer_unlock();
+    count_references(handle, 0, status == CL_SUCCESS);
     if (retained)
         below.clReleaseEvent(handle);
     return status;
 }
 
-static void count_reference(cl_event handle, int change)
+HOOK(cl_int, clRetainEvent, cl_event handle)
 {
-    if (!event_any_open())
-        return;
-    layer_lock();
-    event_record *const event = table_find(&open_events, handle);
-    if (event && (event->references += (cl_uint)change) == 0) {
-        forget(event);
-        queue_note_orphan();
-    }
-    layer_unlock();
-}
-
-static cl_int retain(cl_event handle)
-{
-    count_reference(handle, 1);
+    count_references(handle, 1, false);
     return below.clRetainEvent(handle);
 }
 
-static cl_int release(cl_event handle)
+HOOK(cl_int, clReleaseEvent, cl_event handle)
 {
-    count_reference(handle, -1);
+    count_references(handle, -1, false);
     return below.clReleaseEvent(handle);
-}
-
-void event_hook(cl_icd_dispatch *hooks)
-{
-    hooks->clCreateUserEvent = create;
-    hooks->clSetUserEventStatus = set;
-    hooks->clRetainEvent = retain;
-    hooks->clReleaseEvent = release;
 }

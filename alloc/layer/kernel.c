@@ -69,58 +69,55 @@ void kernel_note_use(cl_kernel handle, last_use use)
             memory_note_use(kernel->arguments[i].handle, use);
 }
 
-/* NULL unless the memory is a block, or is derived from one. */
-static context_record *context_of(memory_record *memory)
+/* The driver's count, until the first pooled argument in a context has shown whether the driver
+ * keeps arguments. After that, and on failure, it is 0. */
+static cl_uint count_if_unknown(cl_mem handle)
 {
-    const memory_record *const block = memory_block(memory);
-    return block ? block->owner : NULL;
+    const memory_record *const block = memory_block(memory_find(handle));
+    cl_uint count = 0;
+    if (block && block->owner->arguments == ARGUMENTS_UNKNOWN)
+        below.clGetMemObjectInfo(handle, CL_MEM_REFERENCE_COUNT, sizeof count, &count, NULL);
+    return count;
 }
 
-static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+HOOK(cl_int, clSetKernelArg, cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
     cl_mem handle = NULL;
     if (size != sizeof handle)
         return below.clSetKernelArg(kernel, index, size, value);
     if (value)
         memcpy(&handle, value, sizeof handle);
-
-    /* The first pooled argument in a context shows whether the driver keeps arguments. */
     layer_lock();
-    context_record *context = context_of(memory_find(handle));
-    const cl_uint before =
-        context && context->arguments == ARGUMENTS_UNKNOWN ? driver_memory_references(handle) : 0;
+    const cl_uint before = count_if_unknown(handle);
     layer_unlock();
-
     const cl_int status = below.clSetKernelArg(kernel, index, size, value);
     if (status != CL_SUCCESS)
         return status;
 
     layer_lock();
     memory_record *const memory = memory_find(handle), *const block = memory_block(memory);
-    context = context_of(memory);
-    const cl_uint after = context && before ? driver_memory_references(handle) : 0;
-    if (after)
-        context->arguments = after > before ? ARGUMENTS_KEPT : ARGUMENTS_BORROWED;
+    const cl_uint after = before ? count_if_unknown(handle) : 0;
+    if (block && after)
+        block->owner->arguments = after > before ? ARGUMENTS_KEPT : ARGUMENTS_BORROWED;
     if (block)
         block->exposed = true;
-    const bool kept = context && context->arguments == ARGUMENTS_KEPT;
+    const bool kept = block && block->owner->arguments == ARGUMENTS_KEPT;
     bind(kernel, index, (argument){block ? handle : NULL, kept ? memory : NULL});
     layer_unlock();
     return status;
 }
 
-static cl_int set_svm_argument(cl_kernel kernel, cl_uint index, const void *pointer)
+HOOK(cl_int, clSetKernelArgSVMPointer, cl_kernel kernel, cl_uint index, const void *pointer)
 {
     const cl_int status = below.clSetKernelArgSVMPointer(kernel, index, pointer);
-    if (status == CL_SUCCESS) {
-        layer_lock();
+    layer_lock();
+    if (status == CL_SUCCESS)
         bind(kernel, index, (argument){0});
-        layer_unlock();
-    }
+    layer_unlock();
     return status;
 }
 
-static cl_kernel clone_kernel(cl_kernel source, cl_int *err)
+HOOK(cl_kernel, clCloneKernel, cl_kernel source, cl_int *err)
 {
     cl_kernel handle = below.clCloneKernel(source, err);
     layer_lock();
@@ -131,20 +128,18 @@ static cl_kernel clone_kernel(cl_kernel source, cl_int *err)
     return handle;
 }
 
-static cl_int retain(cl_kernel handle)
+HOOK(cl_int, clRetainKernel, cl_kernel handle)
 {
     const cl_int status = below.clRetainKernel(handle);
-    if (status == CL_SUCCESS) {
-        layer_lock();
-        kernel_record *const kernel = record_for(handle, 0);
-        if (kernel)
-            kernel->references++;
-        layer_unlock();
-    }
+    layer_lock();
+    kernel_record *const kernel = status == CL_SUCCESS ? record_for(handle, 0) : NULL;
+    if (kernel)
+        kernel->references++;
+    layer_unlock();
     return status;
 }
 
-static cl_int release(cl_kernel handle)
+HOOK(cl_int, clReleaseKernel, cl_kernel handle)
 {
     layer_lock();
     kernel_record *const kernel = table_find(&kernels, handle);
@@ -157,13 +152,4 @@ static cl_int release(cl_kernel handle)
     }
     layer_unlock();
     return below.clReleaseKernel(handle);
-}
-
-void kernel_hook(cl_icd_dispatch *hooks)
-{
-    hooks->clSetKernelArg = set_argument;
-    hooks->clSetKernelArgSVMPointer = set_svm_argument;
-    hooks->clCloneKernel = clone_kernel;
-    hooks->clRetainKernel = retain;
-    hooks->clReleaseKernel = release;
 }

@@ -1,16 +1,12 @@
 /* Buffers, and the lifetime of all memory. The layer's reference to a block stands for all of the
  * program's, so the driver never hears of those. Anything else is only watched. */
-#include "base/error.h"
 #include "layer/layer.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef void(CL_CALLBACK *destructor_function)(cl_mem, void *);
 
 static table objects, svm_allocations;
-
-/* ---- Records -------------------------------------------------------------------------------- */
 
 static table *table_of(const memory_record *memory)
 {
@@ -34,42 +30,10 @@ memory_record *memory_block(memory_record *memory)
     return memory && !memory->spare ? memory : NULL;
 }
 
-memory_record *memory_from_pool(const memory_record *request)
+static void add(memory_record *memory, void *handle)
 {
-    if (request->outcome != OUTCOME_GREW)
-        return NULL;
-    layer_lock();
-    memory_record *const block = pools_take(request);
-    if (block) {
-        block->outcome = OUTCOME_SERVED;
-        block->references = 1;
-        block->use = (last_use){0};
-        block->exposed = false;
-        report_allocation(block);
-    }
-    layer_unlock();
-    return block;
-}
-
-memory_record *memory_new(const memory_record *request, cl_int *err)
-{
-    memory_record *const memory = malloc(sizeof *memory);
-    if (!memory) {
-        clp_report(err, CL_OUT_OF_HOST_MEMORY);
-        return NULL;
-    }
-    *memory = *request;
-    memory->references = 1;
-    return memory;
-}
-
-void *memory_from_driver(memory_record *memory, void *handle)
-{
-    if (!handle) {
-        free(memory);
-        return NULL;
-    }
-    layer_lock();
+    /* SVM that was never freed may have gone with its context, and its address have come back. */
+    table_remove(table_of(memory), table_find(table_of(memory), handle));
     table_add(table_of(memory), &memory->entry, handle);
     memory_record *const block = memory_block(memory);
     if (block) {
@@ -80,10 +44,28 @@ void *memory_from_driver(memory_record *memory, void *handle)
     }
     if (memory->parent) {
         memory->parent->dependants++;
-    } else {
-        if (memory->outcome == OUTCOME_GREW)
-            memory->outcome = pools_adopt(memory);
-        report_allocation(memory);
+        return;
+    }
+    if (memory->outcome == OUTCOME_GREW)
+        memory->outcome = pools_adopt(memory);
+    report_allocation(memory);
+}
+
+void *memory_enter(const memory_record *request, void *handle, cl_mem parent)
+{
+    if (!handle)
+        return NULL;
+    layer_lock();
+    memory_record *const source = memory_find(parent);
+    const bool is_known = source ? !source->spare : !parent;
+    memory_record *const memory = is_known ? malloc(sizeof *memory) : NULL;
+    if (memory) {
+        *memory = *request;
+        memory->references = 1;
+        memory->parent = source;
+        add(memory, handle);
+    } else if (is_known) {
+        pools_stop(DOUBT_RESOURCES);
     }
     layer_unlock();
     return handle;
@@ -100,8 +82,8 @@ void memory_note_use(cl_mem handle, last_use use)
     memory_record *const block = memory_block(memory_find(handle));
     if (!block)
         return;
-    if (block->use.queue != use.queue && !queue_has_finished(block->use))
-        use.queue = SEVERAL_QUEUES;
+    if (block->use.queue != use.queue && queue_may_be_using(block))
+        use.queue = ANY_QUEUE;
     block->use = use;
     block->exposed = true;
 }
@@ -122,8 +104,6 @@ void memory_review(memory_record *memory)
     }
 }
 
-/* ---- The program's calls -------------------------------------------------------------------- */
-
 /* `with_properties` says which call it was, since older drivers lack one. */
 static cl_mem create(bool with_properties, cl_context context, const cl_mem_properties *properties,
                      cl_mem_flags flags, size_t size, void *host, cl_int *err)
@@ -141,30 +121,26 @@ static cl_mem create(bool with_properties, cl_context context, const cl_mem_prop
                                                     : OUTCOME_GREW,
     };
     cl_int status = CL_SUCCESS;
-    const memory_record *const block = memory_from_pool(&request);
-    memory_record *const memory = block ? NULL : memory_new(&request, &status);
+    const memory_record *const block = pools_take(&request);
     cl_mem handle = block ? block->entry.handle : NULL;
-    if (memory) {
-        int attempts = 0;
-        do
-            handle = with_properties ? below.clCreateBufferWithProperties(
-                                           context, properties, flags, size, host, &status)
-                                     : below.clCreateBuffer(context, flags, size, host, &status);
-        while (pools_make_room(status, &attempts));
-        memory_from_driver(memory, handle);
-    }
+    if (!block)
+        WITH_ROOM(handle = with_properties
+                               ? below.clCreateBufferWithProperties(context, properties, flags,
+                                                                    size, host, &status)
+                               : below.clCreateBuffer(context, flags, size, host, &status),
+                  status);
     clp_report(err, status);
-    return handle;
+    return block ? handle : memory_enter(&request, handle, NULL);
 }
 
-static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
-                            cl_int *err)
+HOOK(cl_mem, clCreateBuffer, cl_context context, cl_mem_flags flags, size_t size, void *host,
+     cl_int *err)
 {
     return create(false, context, NULL, flags, size, host, err);
 }
 
-static cl_mem create_with_properties(cl_context context, const cl_mem_properties *properties,
-                                     cl_mem_flags flags, size_t size, void *host, cl_int *err)
+HOOK(cl_mem, clCreateBufferWithProperties, cl_context context, const cl_mem_properties *properties,
+     cl_mem_flags flags, size_t size, void *host, cl_int *err)
 {
     return create(true, context, properties, flags, size, host, err);
 }
@@ -188,37 +164,36 @@ static cl_int count_reference(cl_mem handle, bool retaining)
     return retaining ? below.clRetainMemObject(handle) : below.clReleaseMemObject(handle);
 }
 
-static cl_int retain(cl_mem handle)
+HOOK(cl_int, clRetainMemObject, cl_mem handle)
 {
     return count_reference(handle, true);
 }
 
-static cl_int release(cl_mem handle)
+HOOK(cl_int, clReleaseMemObject, cl_mem handle)
 {
     return count_reference(handle, false);
 }
 
 /* The driver's count has the layer's reference for the program's. Just after a block is issued, it
  * may still have those of the last owner's commands. */
-static cl_int query(cl_mem handle, cl_mem_info name, size_t size, void *value, size_t *used)
+HOOK(cl_int, clGetMemObjectInfo, cl_mem handle, cl_mem_info name, size_t size, void *value,
+     size_t *used)
 {
     const cl_int status = below.clGetMemObjectInfo(handle, name, size, value, used);
     if (status != CL_SUCCESS || name != CL_MEM_REFERENCE_COUNT || !value)
         return status;
     layer_lock();
     const memory_record *const memory = memory_find(handle);
-    if (memory && memory->owner) {
-        cl_uint count = 0;
-        memcpy(&count, value, sizeof count);
-        count = memory->references + (memory->exposed ? count - 1 : 0);
-        memcpy(value, &count, sizeof count);
-    }
+    cl_uint *const count = value;
+    if (memory && memory->owner)
+        *count = memory->references + (memory->exposed ? *count - 1 : 0);
     layer_unlock();
     return status;
 }
 
 /* The handle will really be destroyed, so the driver calls back when it would have anyway. */
-static cl_int set_destructor(cl_mem handle, destructor_function function, void *user)
+HOOK(cl_int, clSetMemObjectDestructorCallback, cl_mem handle, destructor_function function,
+     void *user)
 {
     const cl_int status = below.clSetMemObjectDestructorCallback(handle, function, user);
     layer_lock();
@@ -227,14 +202,4 @@ static cl_int set_destructor(cl_mem handle, destructor_function function, void *
         memory->single_use = true;
     layer_unlock();
     return status;
-}
-
-void memory_hook(cl_icd_dispatch *hooks)
-{
-    hooks->clCreateBuffer = create_buffer;
-    hooks->clCreateBufferWithProperties = create_with_properties;
-    hooks->clRetainMemObject = retain;
-    hooks->clReleaseMemObject = release;
-    hooks->clGetMemObjectInfo = query;
-    hooks->clSetMemObjectDestructorCallback = set_destructor;
 }

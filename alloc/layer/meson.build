@@ -3,7 +3,7 @@ if not cc.has_header('CL/cl_layer.h', dependencies: opencl, required: want['laye
 endif
 
 layer_files = ['context.c', 'derived.c', 'driver.c', 'enqueue.c', 'entry.c', 'event.c', 'kernel.c',
-  'memory.c', 'pools.c', 'probe.c', 'queue.c', 'report.c', 'sources.c', 'svm.c', 'table.c',
+  'memory.c', 'pools.c', 'queue.c', 'report.c', 'sources.c', 'svm.c', 'table.c',
   'tally.c', 'zero.c']
 layer_link_args = [keep_loaded, cc.get_supported_link_arguments('-Wl,--exclude-libs,ALL')]
 

@@ -12,10 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_WARNINGS = 5 };
-
 static tally own;
-static tally *counts = &own;
+tally *totals = &own;
 
 /* Of this process. A fork starts a new generation, to which the older records do not count. */
 static cl_uint generation;
@@ -68,46 +66,38 @@ void report_start(void)
 {
     tally *const shared = open_shared_tally();
     if (shared)
-        counts = shared;
+        totals = shared;
     else
         start_own_tally();
-    counts->processes++;
+    totals->processes++;
     pthread_atfork(layer_lock, layer_unlock, after_fork_in_child);
 }
 
-static void report_trace_failure(void)
-{
-    counts->trace_failed = true;
-    fprintf(stderr, "clpool: %s\n", clp_last_error());
-}
-
 /* Later than atexit would be, so that the program's static objects have released what they hold.
- * The priority puts it after the recorder's destructor, which writes the last rows. */
+ * The priority puts it after the recorder's destructor, which writes the last rows or says why not.
+ */
 __attribute__((destructor(101))) static void report_end(void)
 {
     if (recorder && clp_recorder_check(recorder) != CLP_SUCCESS)
-        report_trace_failure();
+        totals->trace_failed = true;
     /* A forked child that allocated nothing has nothing to say. */
-    if (counts == &own && !own.quiet && (own.processes || own.peak_live))
+    if (totals == &own && !own.quiet && (own.processes || own.peak_live))
         tally_print(&own);
-}
-
-const tally *report_settings(void)
-{
-    return counts;
 }
 
 /* The first process to allocate writes trace.csv, the second trace.2.csv, and so on. */
 static void begin_trace(void)
 {
-    const char *const name = basename(counts->record), *const dot = strrchr(name, '.');
+    const char *const name = basename(totals->record), *const dot = strrchr(name, '.');
     const char *const extension = dot && dot != name ? dot : name + strlen(name);
-    const uint64_t earlier = counts->traces++;
+    const uint64_t earlier = totals->traces++;
     char numbered[PATH_MAX + 32];
-    snprintf(numbered, sizeof numbered, "%.*s.%" PRIu64 "%s", (int)(extension - counts->record),
-             counts->record, earlier + 1, extension);
-    if (clp_recorder_open(earlier ? numbered : counts->record, &recorder) != CLP_SUCCESS)
-        report_trace_failure();
+    snprintf(numbered, sizeof numbered, "%.*s.%" PRIu64 "%s", (int)(extension - totals->record),
+             totals->record, earlier + 1, extension);
+    if (clp_recorder_open(earlier ? numbered : totals->record, &recorder) != CLP_SUCCESS) {
+        totals->trace_failed = true;
+        fprintf(stderr, "clpool: %s\n", clp_last_error());
+    }
 }
 
 static void raise_to(_Atomic uint64_t *peak, uint64_t value)
@@ -121,17 +111,17 @@ void report_allocation(memory_record *memory)
 {
     memory->generation = generation;
     live_bytes += memory->size;
-    counts->outcomes[memory->outcome]++;
-    counts->live[memory->kind]++;
-    counts->live_bytes[memory->kind] += memory->size;
-    raise_to(&counts->peak_live, live_bytes);
-    raise_to(&counts->peak_held, live_bytes + pools_spare_bytes());
+    totals->outcomes[memory->outcome]++;
+    totals->live[memory->kind]++;
+    totals->live_bytes[memory->kind] += memory->size;
+    raise_to(&totals->peak_live, live_bytes);
+    raise_to(&totals->peak_held, live_bytes + pools_spare_bytes());
 
-    if (*counts->record && !trace_tried)
+    if (*totals->record && !trace_tried)
         begin_trace();
     trace_tried = true;
     if (recorder) /* `clpool overhead` supplies the alignments */
-        clp_recorder_alloc(recorder, counts, memory, 0, memory->size, 1);
+        clp_recorder_alloc(recorder, totals, memory, 0, memory->size, 1);
 }
 
 void report_release(const memory_record *memory)
@@ -139,31 +129,8 @@ void report_release(const memory_record *memory)
     if (memory->generation != generation)
         return;
     live_bytes -= memory->size;
-    counts->live[memory->kind]--;
-    counts->live_bytes[memory->kind] -= memory->size;
+    totals->live[memory->kind]--;
+    totals->live_bytes[memory->kind] -= memory->size;
     if (recorder)
         clp_recorder_free(recorder, memory, 0);
-}
-
-void report_build(build_outcome result)
-{
-    counts->builds[result]++;
-}
-
-void report_doubt(doubt reason)
-{
-    counts->doubt = reason;
-}
-
-void report_misaligned(size_t origin, const context_record *context, bool accepted)
-{
-    if (counts->misaligned++ >= MOST_WARNINGS)
-        return;
-    char name[1024] = "a device";
-    below.clGetDeviceInfo(context->strictest, CL_DEVICE_NAME, sizeof name, name, NULL);
-    fprintf(stderr,
-            "clpool: warning: sub-buffer origin %zu is misaligned: %s needs a multiple of "
-            "%" PRIu64 " bytes%s\n",
-            origin, name, context->alignment,
-            accepted ? "; this driver accepts it, but others will not" : "");
 }

@@ -1,6 +1,5 @@
 /* Saving each source that the program builds, in the form that `clpool layout` and `check` read.
  * It is saved before the build, which may fail or crash. Nothing here needs the lock. */
-#include "base/arith.h"
 #include "layer/folder.h"
 #include "layer/layer.h"
 
@@ -69,8 +68,7 @@ static char *stem_of(const build *job)
         regfree(&kernel);
     }
     char *stem = NULL;
-    return asprintf(&stem, "%s/%.*s-%012" PRIx64, report_settings()->kernels, length, name,
-                    sum >> 16) < 0
+    return asprintf(&stem, "%s/%.*s-%012" PRIx64, totals->kernels, length, name, sum >> 16) < 0
                ? NULL
                : stem;
 }
@@ -139,28 +137,30 @@ static bool write_build(const build *job)
 
 static void save(cl_program program, build job)
 {
+    if (!*totals->kernels)
+        return;
     char folder[PATH_MAX];
     char *const source = source_of(program);
     job.source = source;
     job.options = job.options ? job.options : "";
     job.folder = getcwd(folder, sizeof folder) ? folder : ".";
     job.header_count = job.headers && job.header_names ? job.header_count : 0;
-    report_build(source && !*source            ? BUILD_WITHOUT_SOURCE
-                 : source && write_build(&job) ? BUILD_SAVED
-                                               : BUILD_NOT_SAVED);
+    totals->builds[source && !*source            ? BUILD_WITHOUT_SOURCE
+                   : source && write_build(&job) ? BUILD_SAVED
+                                                 : BUILD_NOT_SAVED]++;
     free(source);
 }
 
-static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices,
-                            const char *options, notify_function notify, void *user)
+HOOK(cl_int, clBuildProgram, cl_program program, cl_uint count, const cl_device_id *devices,
+     const char *options, notify_function notify, void *user)
 {
     save(program, (build){.options = options});
     return below.clBuildProgram(program, count, devices, options, notify, user);
 }
 
-static cl_int compile_program(cl_program program, cl_uint count, const cl_device_id *devices,
-                              const char *options, cl_uint header_count, const cl_program *headers,
-                              const char **header_names, notify_function notify, void *user)
+HOOK(cl_int, clCompileProgram, cl_program program, cl_uint count, const cl_device_id *devices,
+     const char *options, cl_uint header_count, const cl_program *headers,
+     const char **header_names, notify_function notify, void *user)
 {
     save(program, (build){.options = options,
                           .header_count = header_count,
@@ -168,12 +168,4 @@ static cl_int compile_program(cl_program program, cl_uint count, const cl_device
                           .header_names = header_names});
     return below.clCompileProgram(program, count, devices, options, header_count, headers,
                                   header_names, notify, user);
-}
-
-void sources_hook(cl_icd_dispatch *hooks)
-{
-    if (!*report_settings()->kernels)
-        return;
-    hooks->clBuildProgram = build_program;
-    hooks->clCompileProgram = compile_program;
 }

@@ -71,12 +71,12 @@ static void free_after(cl_context context, void *pointer, bool maybe_in_use)
 }
 
 /* The program should have waited, but some drivers do it for the program. */
-static void free_now(cl_context context, void *pointer)
+HOOK(void, clSVMFree, cl_context context, void *pointer)
 {
     free_after(context, pointer, true);
 }
 
-static void *allocate(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint align)
+HOOK(void *, clSVMAlloc, cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint align)
 {
     const cl_svm_mem_flags known = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY |
                                    CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
@@ -87,21 +87,16 @@ static void *allocate(cl_context context, cl_svm_mem_flags flags, size_t size, c
                                    .flags = flags,
                                    .size = size,
                                    .outcome = ordinary ? OUTCOME_GREW : OUTCOME_UNUSUAL};
-    const memory_record *const block = memory_from_pool(&request);
+    const memory_record *const block = pools_take(&request);
     if (block && zero_svm(block))
         return block->entry.handle;
     if (block)
-        free_now(context, block->entry.handle);
+        free_after(context, block->entry.handle, true);
 
-    memory_record *const memory = memory_new(&request, NULL);
-    if (!memory)
-        return NULL;
-    void *pointer = NULL;
-    int attempts = 0;
-    do /* the driver does not say why it fails */
-        pointer = below.clSVMAlloc(context, flags, size, ordinary ? 0 : align);
-    while (!pointer && size && pools_make_room(CL_OUT_OF_RESOURCES, &attempts));
-    return memory_from_driver(memory, pointer);
+    void *pointer = NULL; /* the driver does not say why it fails */
+    WITH_ROOM(pointer = below.clSVMAlloc(context, flags, size, ordinary ? 0 : align),
+              pointer || !size ? CL_SUCCESS : CL_OUT_OF_RESOURCES);
+    return memory_enter(&request, pointer, NULL);
 }
 
 /* An enqueued free, which must not depend on the program's list or context still being there. */
@@ -127,9 +122,8 @@ static void CL_CALLBACK free_in_turn(cl_command_queue queue, cl_uint count, void
 }
 
 /* A program's own function calls clSVMFree. Otherwise ours stands in for the driver's. */
-static cl_int enqueue_free(cl_command_queue queue, cl_uint count, void **pointers,
-                           free_function function, void *user, cl_uint wait_count,
-                           const cl_event *waits, cl_event *event)
+HOOK(cl_int, clEnqueueSVMFree, cl_command_queue queue, cl_uint count, void **pointers,
+     free_function function, void *user, cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
     if (function || !count || !pointers)
         return below.clEnqueueSVMFree(queue, count, pointers, function, user, wait_count, waits,
@@ -151,11 +145,4 @@ static cl_int enqueue_free(cl_command_queue queue, cl_uint count, void **pointer
     if (status != CL_SUCCESS)
         discard(order);
     return status;
-}
-
-void svm_hook(cl_icd_dispatch *hooks)
-{
-    hooks->clSVMAlloc = allocate;
-    hooks->clSVMFree = free_now;
-    hooks->clEnqueueSVMFree = enqueue_free;
 }

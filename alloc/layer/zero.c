@@ -6,10 +6,7 @@
 #include <string.h>
 
 static const cl_uint zero;
-
-/* The contexts that have a `zeroed`, and whether there are any, which is read without the lock. */
-static clp_link unfinished = {&unfinished, &unfinished};
-static atomic_bool any_unfinished;
+static _Atomic size_t unfinished; /* contexts that have a `zeroed`; it is read without the lock */
 
 /* On a CPU a pattern of one byte becomes memset, which on PoCL is six times as fast as words. */
 static size_t pattern_size(const memory_record *block)
@@ -17,25 +14,14 @@ static size_t pattern_size(const memory_record *block)
     return block->owner->on_cpu || block->size % sizeof zero ? 1 : sizeof zero;
 }
 
-static void drop_event(context_record *context)
+void zero_forget(context_record *context, bool regardless)
 {
-    if (!context->zeroed)
+    if (!context->zeroed || (!regardless && driver_poll(context->zeroed) > CL_COMPLETE))
         return;
-    driver_put_off(CHORE_RELEASE_EVENT, context->zeroed, NULL);
+    driver_put_off(RELEASE_EVENT, context->zeroed, NULL);
     context->zeroed = NULL;
-    context->hidden -= context->weights.event;
-    clp_list_remove(&context->unfinished);
-}
-
-void zero_poll(void)
-{
-    for (clp_link *link = unfinished.next; link != &unfinished;) {
-        context_record *const context = CLP_OWNER(link, context_record, unfinished);
-        link = link->next;
-        if (driver_poll(context->zeroed) <= CL_COMPLETE)
-            drop_event(context);
-    }
-    any_unfinished = !clp_list_is_empty(&unfinished);
+    context->hidden -= context->event_in_context;
+    unfinished--;
 }
 
 bool zero_buffer(const memory_record *block)
@@ -49,14 +35,13 @@ bool zero_buffer(const memory_record *block)
         below.clEnqueueFillBuffer(context->zeroing, block->entry.handle, &zero, pattern_size(block),
                                   0, (size_t)block->size, 0, NULL, NULL) == CL_SUCCESS &&
         below.clEnqueueBarrierWithWaitList(context->zeroing, 0, NULL, &filled) == CL_SUCCESS;
-    driver_put_off(CHORE_FLUSH, context->zeroing, NULL);
+    driver_put_off(FLUSH, context->zeroing, NULL);
     if (!enqueued)
         return false;
-    drop_event(context);
+    unfinished++; /* first, so that no other thread ever sees 0 in between */
+    zero_forget(context, true);
     context->zeroed = filled;
-    clp_list_append(&unfinished, &context->unfinished);
-    any_unfinished = true;
-    context->hidden += context->weights.event;
+    context->hidden += context->event_in_context;
     return true;
 }
 
@@ -82,23 +67,17 @@ bool zero_svm(const memory_record *block)
 cl_int zero_pending(cl_command_queue queue, cl_event *zeroed)
 {
     *zeroed = NULL;
-    if (!any_unfinished)
+    if (!unfinished)
         return CL_SUCCESS;
     cl_context handle = NULL;
     const cl_int status =
         below.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof handle, &handle, NULL);
     layer_lock();
-    zero_poll();
-    const context_record *const context = context_find(handle);
+    context_record *const context = context_find(handle);
+    if (context)
+        zero_forget(context, false);
     if (context && context->zeroed)
         below.clRetainEvent(*zeroed = context->zeroed);
     layer_unlock();
     return status;
-}
-
-void zero_end(context_record *context)
-{
-    drop_event(context);
-    if (context->zeroing)
-        driver_put_off(CHORE_RELEASE_QUEUE, context->zeroing, NULL);
 }

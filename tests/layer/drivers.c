@@ -41,6 +41,7 @@ Test(drivers, events_are_complete_after_a_finish)
 Test(drivers, memory_is_reused_only_after_a_wait_for_its_marker)
 {
     release_in_flight(cl_env.queue);
+    OK(clFlush(cl_env.queue)); /* or rusticl may complete the later marker first */
     cl_event later = NULL;
     OK(clEnqueueMarkerWithWaitList(cl_env.queue, 0, NULL, &later));
     OK(clWaitForEvents(1, &later));

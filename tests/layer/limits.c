@@ -119,6 +119,23 @@ Test(limits, idle_memory_makes_way_for_a_command)
     OK(clReleaseMemObject(buffer));
 }
 
+/* The program waits for an event, which tells the layer nothing, and the buffer has no marker. */
+Test(limits, what_was_released_in_flight_makes_way_without_a_finish)
+{
+    layer_open_with_limit("64M");
+    spy->capacity = 3 * MIB;
+    cl_mem buffer = new_buffer(2 * MIB);
+    fill(cl_env.queue, buffer, 1, 16);
+    OK(clReleaseMemObject(buffer));
+    cl_event later = NULL;
+    OK(clEnqueueMarkerWithWaitList(cl_env.queue, 0, NULL, &later));
+    OK(clWaitForEvents(1, &later));
+    OK(clReleaseEvent(later));
+    buffer = NULL; /* a driver's thread may let go of the first a moment later */
+    EVENTUALLY(buffer || (buffer = clCreateBuffer(cl_env.context, 0, 2 * MIB, NULL, NULL)));
+    OK(clReleaseMemObject(buffer));
+}
+
 Test(limits, running_out_never_waits_for_a_user_event)
 {
     layer_open_with_limit("64M");

@@ -151,6 +151,28 @@ Test(reuse, finishing_one_queue_says_nothing_of_another)
     assert_not_reused_early(by_two_queues);
 }
 
+Test(reuse, a_buffer_of_two_busy_queues_returns_only_after_both)
+{
+    for (int first = 0; first < 2; first++) {
+        cl_command_queue queues[] = {new_queue(0), new_queue(0)};
+        cl_event gates[] = {close_gate(queues[0]), close_gate(queues[1])};
+        cl_mem shared = new_buffer(SIZE);
+        by_fill(queues[0], shared);
+        by_fill(queues[1], shared);
+        OK(clReleaseMemObject(shared));
+        open_gate(gates[first], queues[first]);
+        cl_mem early = new_buffer(SIZE);
+        cr_assert_neq(early, shared);
+        open_gate(gates[!first], queues[!first]);
+        cl_mem late = new_buffer(SIZE);
+        cr_assert_eq(late, shared);
+        OK(clReleaseMemObject(early));
+        OK(clReleaseMemObject(late));
+        OK(clReleaseCommandQueue(queues[0]));
+        OK(clReleaseCommandQueue(queues[1]));
+    }
+}
+
 Test(reuse, a_sub_buffer_keeps_its_released_parent)
 {
     cl_mem parent = new_buffer(SIZE);

@@ -2,8 +2,9 @@
  * process for each fault would be too slow. */
 #include "layer/pools.c" /* NOLINT(bugprone-suspicious-include) */
 
-__attribute__((visibility("default"))) void layer_restart(void)
+__attribute__((visibility("default"))) void layer_restart(cl_context context)
 {
+    context_settle(context);
     layer_lock();
     pools_give_back(NULL);
     stopped = false;

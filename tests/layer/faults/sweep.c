@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void (*restart)(void);
+static void (*restart)(cl_context);
 static size_t injected_before;
 
 void sweep_open(void)
@@ -20,7 +20,7 @@ void sweep_open(void)
     opencl_open();
     void *const layer = dlopen(required_env("LAYER"), RTLD_NOW | RTLD_NOLOAD);
     cr_assert_not_null(layer, "the loader has loaded no layer");
-    restart = (void (*)(void))dlsym(layer, "layer_restart");
+    restart = (void (*)(cl_context))dlsym(layer, "layer_restart");
 }
 
 void arm(void)
@@ -43,7 +43,7 @@ bool judge(cl_int status, const char *call)
 static void assert_back_to(long references, long allocations)
 {
     for (int i = 0; i < 20000; i++, nap()) {
-        restart();
+        restart(cl_env.context);
         if (live_references == references && live_allocations == allocations)
             return;
     }
@@ -56,7 +56,7 @@ void sweep(void (*workload)(void))
     /* The first run makes the tables, which last. */
     const long references = live_references;
     workload();
-    EVENTUALLY((restart(), live_references == references));
+    EVENTUALLY((restart(cl_env.context), live_references == references));
     const long allocations = live_allocations;
 
     for (int mode = 0; mode < 4; mode++) {
