@@ -8,7 +8,7 @@ case ${1-} in
 address)
     sanitizers=address,undefined
     tests=(range pack layout access-host pool pool-order pool-svm pool-simulated pool-failed-events faults
-        malloc trace-reader overhead)
+        malloc plan trace-reader overhead)
     # Drivers leak. The fault sweep counts our own allocations instead.
     export ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
     ;;

@@ -36,4 +36,5 @@ run() {
 run range tests/range/*.c
 run layout tests/layout/*.c
 run pack tests/pack/pack.c
+run plan tests/plan/plan.c
 exit $status

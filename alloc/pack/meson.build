@@ -1,1 +1,1 @@
-core_sources += files('arrays.c', 'exact.c', 'fill.c', 'pack.c')
+core_sources += files('arrays.c', 'exact.c', 'fill.c', 'pack.c', 'plan.c', 'search.c', 'sweep.c')

@@ -7,6 +7,7 @@
 #include <clpool/layout.h>
 #include <clpool/malloc.h>
 #include <clpool/pack.h>
+#include <clpool/plan.h>
 #include <clpool/pool.h>
 #include <clpool/program.h>
 #include <clpool/range.h>

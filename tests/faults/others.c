@@ -1,4 +1,4 @@
-/* Every call of range.h, layout.h, pack.h, device.h and program.h, under every fault. */
+/* Every call of range.h, layout.h, pack.h, plan.h, device.h and program.h, under every fault. */
 #include "inject.h"
 
 #include <clpool/clpool.h>
@@ -66,6 +66,12 @@ static void layout_workload(void)
         if (TRY(clp_pack(objects, count, &size)))
             cr_assert_geq(size, count * (count + 1) / 2);
     }
+    clp_plan_object planned[] = {{.size = 3, .align = 4, .upper = 1},
+                                 {.size = 1, .align = 8, .upper = 1},
+                                 {.size = 2, .align = 2, .upper = 1}};
+    uint64_t block = 0;
+    if (TRY(clp_plan(planned, 3, 0, &block)))
+        cr_assert_eq(block, 7);
     clp_pack_array arrays[] = {{.data = from, .count = 3, .element_size = 4},
                                {.count = 2, .element_size = 16}};
     size_t size = 0;
@@ -75,7 +81,7 @@ static void layout_workload(void)
     free(packed);
 }
 
-Test(other_faults, layouts_and_the_packer_survive_every_fault)
+Test(other_faults, layouts_the_packer_and_the_planner_survive_every_fault)
 {
     cr_assert_gt(sweep(layout_workload), 40);
 }
