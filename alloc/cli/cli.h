@@ -14,6 +14,7 @@ int cli_devices(int argc, char **argv);
 int cli_layout(int argc, char **argv);
 int cli_generate(int argc, char **argv);
 int cli_overhead(int argc, char **argv);
+int cli_plan(int argc, char **argv);
 int cli_run(int argc, char **argv);
 
 /* Prints "clpool: MESSAGE" and returns CLI_ERROR. */

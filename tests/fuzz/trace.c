@@ -7,7 +7,7 @@
 
 static void check_refusal(const trace *read, const uint8_t *data, size_t size)
 {
-    REQUIRE(!read->blocks && !read->names && !read->count && !read->skipped);
+    REQUIRE(!read->blocks && !read->text && !read->count && !read->skipped);
     const char *const message = clp_last_error();
     REQUIRE(strncmp(message, "t.csv:", 6) == 0);
     char *cause = NULL;
@@ -26,7 +26,7 @@ static void check_blocks(const trace *read)
         REQUIRE(block->lower < block->upper);
         REQUIRE(block->size > 0 && block->size <= TRACE_MAX_SIZE);
         REQUIRE(clp_is_power_of_two(block->alignment) && block->alignment <= TRACE_MAX_ALIGNMENT);
-        REQUIRE(strlen(trace_name(read, block)) <= read->name_bytes);
+        REQUIRE(strlen(trace_name(read, block)) <= read->text_bytes);
         total += block->size;
         REQUIRE(total <= TRACE_MAX_TOTAL);
     }
@@ -48,9 +48,28 @@ static void check_round_trip(const trace *read)
     trace again = {0};
     REQUIRE(trace_parse(&again, "plain.csv", text, size) && again.count == read->count);
     for (size_t i = 0; i < read->count; i++)
-        REQUIRE(memcmp(&read->blocks[i], &again.blocks[i], offsetof(trace_block, name)) == 0);
+        REQUIRE(memcmp(&read->blocks[i], &again.blocks[i], offsetof(trace_block, text)) == 0);
     trace_free(&again);
     free(text);
+}
+
+/* Keeping every row and column loses no block, and gives each row a cell under each heading. */
+static void check_lossless(const trace *read, const uint8_t *data, size_t size)
+{
+    trace all = {.lossless = true};
+    if (!trace_parse(&all, "t.csv", data, size)) {
+        REQUIRE(read->skipped > 0); /* only these rows can break a limit */
+        return;
+    }
+    REQUIRE(all.count == read->count + read->skipped && all.id_text < all.texts);
+    for (size_t i = 0; i < all.count; i++) {
+        const size_t end = i + 1 < all.count ? all.blocks[i + 1].text : all.text_bytes;
+        size_t cells = 0;
+        for (size_t at = all.blocks[i].text; at < end; at++)
+            cells += all.text[at] == '\0';
+        REQUIRE(cells == all.texts);
+    }
+    trace_free(&all);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -59,6 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (trace_parse(&read, "t.csv", data, size)) {
         check_blocks(&read);
         check_round_trip(&read);
+        check_lossless(&read, data, size);
         trace_free(&read);
     } else {
         check_refusal(&read, data, size);

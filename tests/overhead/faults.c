@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define SWEEP(...) \
-    sweep((const char *const[]){required_env("CLPOOL"), "overhead", __VA_ARGS__, NULL})
+#define SWEEP_COMMAND(...) sweep((const char *const[]){required_env("CLPOOL"), __VA_ARGS__, NULL})
+#define SWEEP(...) SWEEP_COMMAND("overhead", __VA_ARGS__)
 
 static void sweep(const char *const *argv)
 {
@@ -34,7 +34,7 @@ static void sweep(const char *const *argv)
 Test(faults, in_a_trace_and_every_allocator)
 {
     SWEEP(trace_of_text("t.csv", "id,lower,upper,size\na,0,2,100\nb,1,3,5000\nc,2,4,64\n"),
-          "--align", "64", "--csv");
+          "--align", "64", "--plan", "--csv");
 }
 
 Test(faults, in_a_trace_of_another_encoding)
@@ -44,6 +44,13 @@ Test(faults, in_a_trace_of_another_encoding)
     for (size_t i = 0; text[i]; i++)
         wide[2 + 2 * i] = text[i];
     SWEEP(scratch_file("t.csv", wide, sizeof wide), "--align", "64", "--allocator", "driver");
+}
+
+Test(faults, in_planning_a_log)
+{
+    SWEEP_COMMAND(
+        "plan", "--align=8",
+        trace_of_text("t.csv", "Action,Pointer,Size\nallocate,0x10,3\nallocate,0x20,8\n"));
 }
 
 Test(faults, in_a_page)

@@ -11,8 +11,8 @@ test_runs += {
 overhead_run = {'env': {'CLPOOL': cli.full_path()}, 'depends': cli}
 test_runs += overhead_run + {
   'name': 'overhead',
-  'program': executable('test-overhead', 'helpers.c', 'output.c', 'ratios.c', 'replay.c',
-                        dependencies: [test_support_dep, jansson]),
+  'program': executable('test-overhead', 'advice.c', 'helpers.c', 'output.c', 'plan.c', 'ratios.c',
+                        'replay.c', dependencies: [test_support_dep, jansson]),
 }
 
 # The command's own objects, whose host allocations the linker sends through fallible.c.

@@ -35,31 +35,6 @@ Test(output, the_table_is_aligned_labels_the_models_and_ends_with_the_advice)
     cr_assert_null(strstr(advice, ". "), "%s", advice);
 }
 
-Test(output, the_advice_names_the_largest_overhead)
-{
-    const char *const holes = trace_of_text("holes.csv", HEADER "a,0,1,8M\nb,0,3,1M\nc,2,3,9M\n");
-    const char *const aligned =
-        trace_of_text("aligned.csv", "id,lower,upper,size,align\na,0,1,1,1M\nb,0,1,1,1M\n");
-    CONTAINS(OVERHEAD("--sizes", "12x100000").out, "svm at alignment 4 needs");
-    CONTAINS(OVERHEAD("--sizes", "12x100000", "--align", "512").out, "pack small objects");
-    CONTAINS(OVERHEAD(aligned, "--allocator", "range").out, "--ignore-alignment");
-    CONTAINS(OVERHEAD(holes, "--allocator", "range").out, "holes between blocks");
-    CONTAINS(OVERHEAD("--sizes", "1M", "--chunk-size", "64M").out, "is idle space");
-    CONTAINS(OVERHEAD("--sizes", "4x100000", "--align", "4", "--allocator", "range").out,
-             "bookkeeping");
-    CONTAINS(OVERHEAD("--sizes", "1G").out, "little to gain");
-}
-
-Test(output, a_tiny_workload_gets_no_remedy_and_an_empty_one_no_table)
-{
-    CONTAINS(OVERHEAD("--sizes", "12,100", "--allocator", "driver").out,
-             "\nAt alignment 512, driver (model) needs only 1024 B, so there is little to gain.\n");
-    CONTAINS(OVERHEAD("--sizes", "12").out, "buffer needs only");
-    const test_output empty = OVERHEAD(trace_of_text("empty.csv", HEADER));
-    cr_assert_eq(empty.status, 0);
-    cr_assert_str_eq(empty.out, "The trace has no allocations.\n");
-}
-
 Test(output, a_device_changes_nothing_and_a_note_says_so)
 {
     const test_output result = OVERHEAD("--sizes", "12", "--device", "0");

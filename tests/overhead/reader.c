@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #define HEADER "id,lower,upper,size\n"
+#define LOG "Thread,Time,Action,Pointer,Size,Stream\n"
 
 static void assert_the_two_blocks(const void *bytes, size_t size)
 {
@@ -55,6 +56,7 @@ Test(reader, files_as_people_save_them_read_the_same)
         "\n" HEADER "\na,0,5,4100\n,,,\n  \nb,3,9,12\n\n\n",
         "\"A title, with one quote\nRun 3 of 12 on 4 GPUs,,,\n\n" HEADER "a,0,5,4100\nb,3,9,12\n",
         "Each id has lower and upper times and a size\n" HEADER "a,0,5,4100\nb,3,9,12\n",
+        "```csv\n" HEADER "a,0,5,4100\nb,3,9,12\n```\n",
         "sep=;\nid;lower;upper;size\na;0;5;4100\nb;3;9;12\n",
         "# id,lower,upper,Size (bytes),\na,0,5,4100,\n# a remark\nb,3,9,12,\n",
         "# id lower upper size\na 0 5 4100\nb 3 9 12\n",
@@ -147,6 +149,27 @@ Test(reader, a_number_with_one_meaning_is_read_and_any_other_is_refused)
     }
 }
 
+Test(reader, a_log_of_events_becomes_blocks_in_the_order_of_its_rows)
+{
+    static const char log[] = LOG "11,23:59:59.999998,free,0x7f00,64,0x0\n"
+                                  "11,23:59:59.999999,allocate,0x7fa0,100,0x0\n"
+                                  "12,00:00:00.000001,allocate,0x7fb0,200,0x2\n"
+                                  "12,00:00:00.000001,allocate failure,(nil),999,0x2\n"
+                                  "11,00:00:00.000002,allocate,0x0,0,0x0\n"
+                                  "11,00:00:00.000002,free,0x0,0,0x0\n"
+                                  "12,00:00:00.000003,free,0X7FA0,100,0x2\n"
+                                  "11,00:00:00.000004,allocate,0x7fa0,50,0x0\n"
+                                  "11,00:00:00.000005,free,0x7fa0,50,0x0\n";
+    const uint64_t expected[][3] = {{0, 2, 100}, {1, 5, 200}, {3, 4, 50}};
+    trace read = {0};
+    cr_assert(trace_parse(&read, "t.csv", log, strlen(log)), "%s", clp_last_error());
+    cr_assert(read.count == 3 && read.stray_frees == 1);
+    for (size_t i = 0; i < 3; i++)
+        cr_assert_arr_eq(&read.blocks[i], expected[i], sizeof expected[i], "block %zu", i);
+    cr_assert_str_eq(trace_name(&read, &read.blocks[1]), "0x7fb0");
+    trace_free(&read);
+}
+
 Test(reader, a_fault_is_named_with_its_file_and_line)
 {
     const char *const faults[][2] = {
@@ -164,6 +187,8 @@ Test(reader, a_fault_is_named_with_its_file_and_line)
         {HEADER "a,0,5,1,024\n", "t.csv:2: the row has 5 cells, but the header names 4"},
         {HEADER "a,0,5,1\n" HEADER, "t.csv:3: lower 'lower' is not a number"},
         {HEADER "a,1,5,10\nb,2,6,20\nTotal,3,11,30\n", "t.csv:4: this looks like a row of totals"},
+        {"id,lower,upper,size,align\na,1,5,8,4\nb,2,6,8,2\n,3,11,16,6\n",
+         "t.csv:4: this looks like"},
         {HEADER "\"a,0,5,1\nb,0,5,1\n", "t.csv:2: a quote is never closed"},
         {HEADER "\"a,0,5,1\nb,0,5,1\n\"c\",0,5,1\n", "t.csv:2: a quote is never closed"},
         {HEADER "a,0,5,281474976710657\n", "t.csv:2: size 281474976710657 is too large"},
@@ -171,6 +196,14 @@ Test(reader, a_fault_is_named_with_its_file_and_line)
         {"id,lower,upper,size,align\na,0,5,1,4GiB\n", "t.csv:2: alignment 4294967296 is not"},
         {"id,lower,upper,size,align\na,0,5,1\n", "t.csv:2: 'alignment' is missing"},
         {"id,lower,upper,size,\"a\nb\",align\na,0,5,1,x,3\n", "t.csv:3: alignment 3 is not"},
+        {LOG "1,0,allocate,0x10,8,0\n1,0,allocate,0x10,8,0\n", "t.csv:3: 0x10 is allocated again"},
+        {LOG "1,0,resize,0x10,8,0\n", "t.csv:2: action 'resize' is not"},
+        {LOG "1,0,allocate,here,8,0\n", "t.csv:2: pointer 'here' is not a number"},
+        {LOG "1,0,allocate,0x10,81", "t.csv:2: the row is cut short"},
+        {"Thread,Time,Action,Size,Stream\n", "t.csv:1: the column 'pointer' is missing"},
+        {"\x80\2}q", "t.csv:1: this is a Python pickle"},
+        {"\x80\5\x95", "t.csv:1: this is a Python pickle"},
+        {"(dp0\nVsegments\n", "t.csv:1: this is a Python pickle"},
         {"PK\3\4", "t.csv:1: this is a workbook"},
     };
     for (size_t i = 0; i < CLP_COUNT(faults); i++)

@@ -3,11 +3,12 @@
 #ifndef CLP_CLI_OVERHEAD_ALLOCATOR_H
 #define CLP_CLI_OVERHEAD_ALLOCATOR_H
 
-#include <clpool/range.h>
+#include "cli/overhead/schedule.h"
 
 typedef struct allocator_settings {
-    uint64_t alignment;  /* that every block gets at least */
-    uint64_t chunk_size; /* for pools; 0 is their default */
+    const schedule *calls; /* that will come */
+    uint64_t alignment;    /* that every block gets at least */
+    uint64_t chunk_size;   /* for pools; 0 is their default */
 } allocator_settings;
 
 /* What an allocator keeps for a live block. */
@@ -38,7 +39,8 @@ typedef struct allocator {
 
     void *(*create)(const allocator_settings *settings);
     bool (*alloc)(void *state, uint64_t size, uint64_t align, allocator_handle *handle);
-    bool (*free)(void *state, uint64_t size, uint64_t align, allocator_handle handle);
+    bool (*free)(void *state, uint64_t size, uint64_t align,
+                 allocator_handle handle); /* optional */
 
     /* Optional, and may be slow. Corrects `usage`, which comes with the sum of `rounded`. */
     bool (*inspect)(void *state, allocator_usage *usage);
@@ -49,7 +51,7 @@ typedef struct allocator {
     void (*destroy)(void *state);
 } allocator;
 
-extern const allocator allocator_range, allocator_buffer, allocator_svm;
+extern const allocator allocator_range, allocator_buffer, allocator_svm, allocator_plan;
 extern const allocator allocator_jemalloc, allocator_driver, allocator_bins;
 
 #endif

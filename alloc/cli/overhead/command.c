@@ -13,12 +13,14 @@ static const char usage[] =
     "Usage: clpool overhead [TRACE.csv | --workload MIX | --sizes LIST] [OPTION]...\n"
     "Shows the memory that a workload needs at each alignment, for each way of allocating.\n"
     "It needs no OpenCL device, and none of that memory.\n\n"
-    "  TRACE.csv           rows of id,lower,upper,size[,alignment]; - is standard input\n"
+    "  TRACE.csv           rows of id,lower,upper,size[,alignment], or an RMM log; - is standard "
+    "input\n"
     "  --workload MIX      small (4 to 44 bytes; the default) or wide (256 B to 256 KiB)\n"
     "  --count N           how many allocations the mix makes; default 100000\n"
     "  --sizes LIST        blocks live at once, each SIZE or SIZExCOUNT: 676,12x1000,4MiB\n\n"
     "  --align LIST        powers of two; default 1,2,4 and so on to 4096\n"
-    "  --allocator LIST    of range,buffer,svm and the models jemalloc,driver,bins; default all\n"
+    "  --allocator LIST    of range,buffer,svm,plan and the models jemalloc,driver,bins\n"
+    "  --plan              add plan, which the default list leaves out since it takes longer\n"
     "  --chunk-size SIZE   the pools' chunk_size\n"
     "  --repeat N          run the workload N times in a row on the same allocator\n"
     "  --ignore-alignment  leave out the trace's alignment column\n\n"
@@ -29,7 +31,7 @@ static const char usage[] =
 enum { DEFAULT_COUNT = 100000, DEFAULT_ALIGNMENTS = 2 * 4096 - 1, MAX_REPEAT = 1000000 };
 
 static const allocator *const allocators[STUDY_MAX_ALLOCATORS] = {
-    &allocator_range,    &allocator_buffer, &allocator_svm,
+    &allocator_range,    &allocator_buffer, &allocator_svm,  &allocator_plan,
     &allocator_jemalloc, &allocator_driver, &allocator_bins,
 };
 
@@ -40,13 +42,8 @@ typedef struct request {
     uint64_t alignments; /* all of them, ORed */
     uint32_t allocators; /* a bit for each */
     uint64_t chunk_size, repeat;
-    bool json, csv, ignore_alignment;
+    bool json, csv, plan, ignore_alignment;
 } request;
-
-static text_span whole(const char *text)
-{
-    return (text_span){text, text + strlen(text)};
-}
 
 static bool read_alignments(const char *list, uint64_t *alignments)
 {
@@ -66,10 +63,8 @@ static bool read_allocators(const char *list, uint32_t *chosen)
 {
     while (list) {
         const text_span name = workload_take_item(&list);
-        const size_t length = (size_t)(name.end - name.begin);
         size_t i = 0;
-        while (i < CLP_COUNT(allocators) && (strlen(allocators[i]->name) != length ||
-                                             strncmp(allocators[i]->name, name.begin, length) != 0))
+        while (i < CLP_COUNT(allocators) && !text_is(name, allocators[i]->name))
             i++;
         if (i == CLP_COUNT(allocators))
             return clp_fail(false, "unknown allocator '%.*s'; see 'clpool overhead --help'",
@@ -87,11 +82,11 @@ static bool read_option(request *asked, int option, const char *value)
     case 'A':
         return read_allocators(value, &asked->allocators);
     case 'k':
-        return text_to_bytes(whole(value), "--chunk-size", &asked->chunk_size) &&
+        return text_to_bytes(text_whole(value), "--chunk-size", &asked->chunk_size) &&
                (asked->chunk_size <= clp_min(TRACE_MAX_SIZE, SIZE_MAX) ||
                 clp_fail(false, "--chunk-size %s is too large", value));
     case 'r':
-        return text_to_number(whole(value), "--repeat", &asked->repeat) &&
+        return text_to_number(text_whole(value), "--repeat", &asked->repeat) &&
                ((asked->repeat >= 1 && asked->repeat <= MAX_REPEAT) ||
                 clp_fail(false, "--repeat %s is not from 1 to %d", value, MAX_REPEAT));
     case 'w':
@@ -110,6 +105,7 @@ static bool read_option(request *asked, int option, const char *value)
         break;
     default:
         asked->json |= option == 'j';
+        asked->plan |= option == 'p';
         asked->csv |= option == 'c';
         asked->ignore_alignment |= option == 'i';
     }
@@ -146,7 +142,7 @@ static bool load(study *all, const request *asked)
     const char *const mix = asked->mix ? asked->mix : "small";
     all->name = !strcmp(mix, "small") ? "small mix" : "wide mix";
     uint64_t count = DEFAULT_COUNT;
-    return (!asked->count || text_to_number(whole(asked->count), "--count", &count)) &&
+    return (!asked->count || text_to_number(text_whole(asked->count), "--count", &count)) &&
            workload_from_mix(&all->workload, mix, count);
 }
 
@@ -156,7 +152,8 @@ static bool prepare(study *all, const request *asked)
          left &= left - 1)
         all->alignments[all->alignment_count++] = left & -left;
     for (size_t i = 0; i < CLP_COUNT(allocators); i++)
-        if (!asked->allocators || asked->allocators >> i & 1)
+        if (asked->allocators >> i & 1 ||
+            (allocators[i] == &allocator_plan ? asked->plan : !asked->allocators))
             all->allocators[all->allocator_count++] = allocators[i];
     for (size_t i = 0; i < all->workload.count; i++) {
         trace_block *const block = &all->workload.blocks[i];
@@ -167,36 +164,29 @@ static bool prepare(study *all, const request *asked)
     return schedule_make(&all->calls, &all->workload);
 }
 
-static bool measure(study *all, uint64_t chunk_size)
+static bool measure(study *all)
 {
     /* A simulated pool would record like any other, perhaps over the very trace it replays. */
     unsetenv("CLPOOL_RECORD");
-    replay job = {.calls = &all->calls,
-                  .repeat = all->repeat,
-                  .count = all->alignment_count * all->allocator_count};
-    for (; job.index < job.count; job.index++) {
-        const size_t row = job.index / all->allocator_count;
-        const size_t column = job.index % all->allocator_count;
-        job.way = all->allocators[column];
-        job.settings = (allocator_settings){all->alignments[row], chunk_size};
+    const size_t count = all->alignment_count * all->allocator_count;
+    for (size_t i = 0; i < count; i++) {
+        const size_t row = i / all->allocator_count, column = i % all->allocator_count;
+        replay job = study_replay(all, all->allocators[column], all->alignments[row]);
+        job.index = i;
+        job.count = count;
         if (!replay_run(&job, &all->results[row][column]))
             return false;
     }
-    study_advise(all);
-    return true;
+    return study_advise(all);
 }
 
 static int run(study *all, const request *asked)
 {
     const bool done = check_request(asked) && load(all, asked) && prepare(all, asked) &&
-                      measure(all, asked->chunk_size) &&
-                      (!asked->html || study_write_page(all, asked->html));
+                      measure(all) && (!asked->html || study_write_page(all, asked->html));
     progress_clear();
     if (!done)
         return cli_error("%s", clp_last_error());
-    if (all->workload.skipped)
-        cli_error("%s: rows left out because they have no size or no lifetime: %zu", all->name,
-                  all->workload.skipped);
     if (asked->json)
         return study_print_json(all);
     (asked->csv ? study_print_csv : study_print_table)(all);
@@ -212,6 +202,7 @@ int cli_overhead(int argc, char **argv)
         {"align", required_argument, NULL, 'a'},
         {"allocator", required_argument, NULL, 'A'},
         {"chunk-size", required_argument, NULL, 'k'},
+        {"plan", no_argument, NULL, 'p'},
         {"repeat", required_argument, NULL, 'r'},
         {"ignore-alignment", no_argument, NULL, 'i'},
         {"json", no_argument, NULL, 'j'},
@@ -235,7 +226,7 @@ int cli_overhead(int argc, char **argv)
     asked.path = argv[optind];
     asked.sources += (size_t)(argc - optind);
 
-    study all = {.repeat = asked.repeat};
+    study all = {.chunk_size = asked.chunk_size, .repeat = asked.repeat};
     const int status = run(&all, &asked);
     schedule_free(&all.calls);
     trace_free(&all.workload);

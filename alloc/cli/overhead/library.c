@@ -1,8 +1,11 @@
-/* The library's own allocators: a bare range, and pools on a simulated device. */
+/* The library's own allocators: a bare range, the planner, and pools on a simulated device. */
 #include "base/arith.h"
 #include "base/error.h"
 #include "cli/overhead/allocator.h"
 #include "pool/private.h"
+
+#include <clpool/plan.h>
+#include <clpool/range.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -57,6 +60,64 @@ const allocator allocator_range = {
     .inspect = range_inspect,
     .totals = range_totals,
     .destroy = range_destroy,
+};
+
+/* ---- The planner ---------------------------------------------------------------------------- */
+
+typedef struct plan_state {
+    uint64_t size;
+    size_t next, count;
+    clp_plan_object objects[]; /* for each allocation in turn */
+} plan_state;
+
+static void *plan_create(const allocator_settings *settings)
+{
+    const schedule *const calls = settings->calls;
+    plan_state *const state =
+        calloc(1, sizeof *state + calls->allocations * sizeof *state->objects);
+    size_t *const holders = calloc((size_t)calls->slots + 1, sizeof *holders);
+    clp_status status = state && holders ? CLP_SUCCESS : clp_fail_host_memory("a plan");
+    for (size_t i = 0; status == CLP_SUCCESS && i < 2 * calls->allocations; i++) {
+        const step *const call = &calls->steps[i];
+        if (call->is_free) {
+            state->objects[holders[call->slot]].upper = i;
+            continue;
+        }
+        holders[call->slot] = state->count;
+        state->objects[state->count++] = (clp_plan_object){
+            .size = call->size, .align = step_alignment(call, settings->alignment), .lower = i};
+    }
+    free(holders);
+    if (status == CLP_SUCCESS)
+        status = clp_plan(state->objects, state->count, 0, &state->size);
+    if (status == CLP_SUCCESS)
+        return state;
+    free(state);
+    return NULL;
+}
+
+static bool plan_alloc(void *user, uint64_t size, uint64_t align, allocator_handle *handle)
+{
+    (void)size, (void)align;
+    plan_state *const state = user;
+    handle->address = state->objects[state->next++ % state->count].offset;
+    return true;
+}
+
+static allocator_totals plan_totals(void *user)
+{
+    const plan_state *const state = user;
+    return (allocator_totals){state->size, state->size > 0};
+}
+
+const allocator allocator_plan = {
+    .name = "plan",
+    .description = "clpool's planner, which knows every lifetime: the size of its one block",
+    .rounded = clp_align_up,
+    .create = plan_create,
+    .alloc = plan_alloc,
+    .totals = plan_totals,
+    .destroy = free,
 };
 
 /* ---- Pools ---------------------------------------------------------------------------------- */

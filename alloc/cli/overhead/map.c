@@ -1,6 +1,6 @@
-/* A picture of where the range allocator puts each block, with time to the right and offsets
- * upward. A few blocks are drawn as shapes. Many are drawn as a bitmap of how much of each cell
- * they cover, with outlines for the large ones, so the page does not grow with the trace. */
+/* A picture of where the range allocator or the planner puts each block, with time to the right and
+ * offsets upward. A few blocks are drawn as shapes. Many are drawn as a bitmap of how much of each
+ * cell they cover, with outlines for the large ones, so the page does not grow with the trace. */
 #include "cli/overhead/study.h"
 
 #include <inttypes.h>
@@ -8,12 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEFT = 84, TOP = 12, WIDTH = 820, HEIGHT = 340, MAX_SHAPES = 2000 };
+enum { LEFT = 84, TOP = 12, WIDTH = 820, HEIGHT = 340, MAX_SHAPES = 2000, MAX_NAME_BYTES = 80 };
 enum { COLUMNS = 656, ROWS = 272, SHADES = 16 }; /* of the bitmap, whose rows need no padding */
 enum { LIVE, PADDING, LAYERS };
 
 typedef struct map {
     const study *all;
+    const allocator *way;
     uint64_t alignment;
     uint64_t *offsets; /* of each allocation in turn */
     uint64_t begin, end, top;
@@ -179,7 +180,8 @@ static void write_blocks(const map *view, bool over_bitmap, FILE *page)
         if (over_bitmap && (!thick || width * height * MAX_SHAPES < 1))
             continue;
         const trace_block *const block = nth_block(view, n);
-        const char *const name = trace_name(&view->all->workload, block);
+        char name[MAX_NAME_BYTES + 1];
+        snprintf(name, sizeof name, "%s", trace_name(&view->all->workload, block));
         open_rect(page, area, thick);
         fputs("<title>", page);
         html_text(page, name);
@@ -210,12 +212,9 @@ static void write_axes(const map *view, FILE *page)
 static bool write_map(map *view, FILE *page)
 {
     const schedule *const calls = &view->all->calls;
-    const replay job = {.calls = calls,
-                        .way = &allocator_range,
-                        .settings = {.alignment = view->alignment},
-                        .addresses = view->offsets,
-                        .repeat = 1,
-                        .count = 1};
+    replay job = study_replay(view->all, view->way, view->alignment);
+    job.repeat = 1;
+    job.addresses = view->offsets;
     replay_result result;
     if (!replay_run(&job, &result))
         return false;
@@ -225,9 +224,10 @@ static bool write_map(map *view, FILE *page)
         view->end = clp_max(view->end, nth_block(view, n)->upper);
 
     fprintf(page,
-            "<h3>Alignment %" PRIu64 ": %s times the live bytes</h3>\n"
+            "<h3>%s at alignment %" PRIu64 ": %s times the live bytes</h3>\n"
             "<svg viewBox=\"0 0 920 %d\" role=\"img\" aria-label=\"Offset over time\">\n",
-            view->alignment, format_ratio(study_ratio(view->all, &result)).text, TOP + HEIGHT + 28);
+            view->way->name, view->alignment, format_ratio(study_ratio(view->all, &result)).text,
+            TOP + HEIGHT + 28);
     const bool many = calls->allocations > MAX_SHAPES;
     if (!many)
         write_padding(view, page);
@@ -239,9 +239,9 @@ static bool write_map(map *view, FILE *page)
     return true;
 }
 
-bool study_write_map(const study *all, uint64_t alignment, FILE *page)
+bool study_write_map(const study *all, const allocator *way, uint64_t alignment, FILE *page)
 {
-    map view = {.all = all, .alignment = alignment};
+    map view = {.all = all, .way = way, .alignment = alignment};
     view.offsets = calloc(all->calls.allocations, sizeof *view.offsets);
     const bool written =
         view.offsets ? write_map(&view, page) : clp_fail(false, "out of memory for the map");

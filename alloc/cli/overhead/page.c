@@ -30,8 +30,8 @@ static const char head[] =
     "</style>\n";
 
 /* Colours that colour-blind readers can tell apart. */
-static const char *const colours[STUDY_MAX_ALLOCATORS] = {"#009e73", "#0072b2", "#d55e00",
-                                                          "#cc79a7", "#555555", "#e69f00"};
+static const char *const colours[STUDY_MAX_ALLOCATORS] = {
+    "#009e73", "#0072b2", "#d55e00", "#cc79a7", "#555555", "#e69f00", "#56b4e9"};
 
 void html_text(FILE *page, const char *text)
 {
@@ -83,7 +83,7 @@ static void write_series(const study *all, size_t column, double top, FILE *page
     const allocator *const way = all->allocators[column];
     const int legend_y = TOP + 10 + 22 * (int)column;
     /* Later lines are thinner, so that lines which coincide all show. */
-    const double thickness = way->is_model ? 1.5 : 5 - 1.6 * (double)column;
+    const double thickness = way->is_model ? 1.5 : 5 - 1.2 * (double)column;
     fprintf(page, "<g fill=\"%s\"><path fill=\"none\" stroke=\"%s\" stroke-width=\"%.1f\"%s d=\"",
             colours[column], colours[column], thickness,
             way->is_model ? " stroke-dasharray=\"6 4\"" : "");
@@ -131,11 +131,12 @@ static void write_chart(const study *all, FILE *page)
 
 /* ---- The page ------------------------------------------------------------------------------- */
 
-/* At the alignment of the advice, and at the smallest too if padding makes the two differ. */
+/* At the alignment of the advice, and at the smallest too if padding makes the two differ.
+ * A plan is drawn below, if it is among the allocators. */
 static bool write_maps(const study *all, FILE *page)
 {
     fputs(
-        "<h2>Offset over time</h2>\n<p>Where the range allocator put each block: "
+        "<h2>Offset over time</h2>\n<p>Where each block lies: "
         "<i style=\"background:#3b8bc2\"></i> live bytes, "
         "<i style=\"background:#f0b650\"></i> padding, <i></i> holes. "
         "The dashed line is the peak of the live bytes. Point at a large block for its name.</p>\n",
@@ -143,9 +144,11 @@ static bool write_maps(const study *all, FILE *page)
     const size_t focus = study_focus(all);
     const uint64_t least = all->results[0][0].parts[PART_PADDING];
     if (all->results[focus][0].parts[PART_PADDING] > least + all->calls.peak_live / 20 &&
-        !study_write_map(all, all->alignments[0], page))
+        !study_write_map(all, &allocator_range, all->alignments[0], page))
         return false;
-    return study_write_map(all, all->alignments[focus], page);
+    return study_write_map(all, &allocator_range, all->alignments[focus], page) &&
+           (study_column(all, &allocator_plan) == all->allocator_count ||
+            study_write_map(all, &allocator_plan, all->alignments[focus], page));
 }
 
 static void write_table(const study *all, FILE *page)

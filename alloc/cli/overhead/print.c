@@ -145,16 +145,20 @@ void study_print_table(const study *all)
 /* ---- CSV and JSON --------------------------------------------------------------------------- */
 
 /* A spreadsheet takes a cell for a formula by its first character, quoted or not. */
-static void print_csv_text(const char *text)
+void csv_text(const char *text, bool always_quoted)
 {
-    const char first = text[strspn(text, " ")];
-    fputs(first && strchr("=+-@\t\r\n", first) ? "\"'" : "\"", stdout);
+    const char *const start = text + strspn(text, " ");
+    const bool is_number = start[0] && start[1] && !start[1 + strspn(start + 1, "0123456789.")];
+    const bool is_formula = *start && strchr(is_number ? "=@\t\r\n" : "=+-@\t\r\n", *start);
+    const bool quoted = always_quoted || is_formula || strpbrk(text, ",;\"\t\r\n");
+    fputs(is_formula ? "\"'" : quoted ? "\"" : "", stdout);
     for (; *text; text++) {
         if (*text == '"')
             putchar('"');
         putchar(*text);
     }
-    putchar('"');
+    if (quoted)
+        putchar('"');
 }
 
 void study_print_csv(const study *all)
@@ -166,7 +170,7 @@ void study_print_csv(const study *all)
     for (size_t row = 0; row < all->alignment_count; row++) {
         for (size_t column = 0; column < all->allocator_count; column++) {
             const replay_result *const result = &all->results[row][column];
-            print_csv_text(all->name);
+            csv_text(all->name, true);
             printf(",%s,%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%.6f", result->way->name,
                    result->way->is_model ? "true" : "false", result->alignment,
                    all->calls.peak_live, result->peak_reserved, study_ratio(all, result));

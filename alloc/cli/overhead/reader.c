@@ -1,180 +1,28 @@
 /* Reading a trace from CSV. libcsv splits the cells; it gets a line at a time, so that a message
- * can name the line. The header is the first line in which some delimiter yields the four required
- * names, and the lines above it are a title. */
-#include "cli/overhead/text.h"
-#include "cli/overhead/trace.h"
+ * can name the line. */
+#include "cli/overhead/events.h"
+#include "cli/overhead/header.h"
 
-#include <csv.h>
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
-
-enum { MAX_TITLE_LINES = 100, MAX_ROW_BYTES = 1 << 20 };
-
-typedef enum column { ID, LOWER, UPPER, SIZE, ALIGNMENT, COLUMNS, REQUIRED = ALIGNMENT } column;
-static const char *const column_names[COLUMNS] = {"id", "lower", "upper", "size", "alignment"};
-static const char expected_header[] = "a trace begins with id,lower,upper,size[,alignment]";
-
-/* What a line says, if it is taken for the header. Places count from 1; 0 means absent. */
-typedef struct header {
-    unsigned char delimiter;
-    size_t place[COLUMNS];
-    size_t cells, width; /* all of them, and up to the last that is not empty */
-    size_t required;     /* how many of the required columns it has */
-    size_t numbers;      /* how many cells are numbers */
-    const char *repeated;
-    bool odd_alignment;
-} header;
 
 typedef struct reader {
     trace *workload;
     header columns;
+    event_log log;
     size_t line; /* where the present row begins; 0 for a fault of the whole file */
     size_t rows;
     uint64_t size_sum, upper_sum;
     bool failed;
     struct row {
         trace_block block;
-        char name[128];
+        event_action action;
         size_t cells, width;
-        bool remark; /* its first cell begins with '#' */
-        bool bad;    /* a cell is wrong, and the message says how */
+        size_t texts; /* how many of its cells the trace holds */
+        bool remark;  /* its one cell begins with '#', or is the fence of a Markdown block */
+        bool bad;     /* a cell is wrong, and the message says how */
     } row;
 } reader;
-
-static bool open_parser(struct csv_parser *parser, unsigned char delimiter)
-{
-    if (csv_init(parser, 0) != 0)
-        return clp_fail(false, "cannot start the CSV parser");
-    csv_set_delim(parser, delimiter);
-    csv_set_blk_size(parser, 4096);
-    return true;
-}
-
-/* False for the empty cells that libcsv finds in a run of spaces, when those are the delimiter. */
-static bool take_cell(const header *columns, const char *bytes, size_t size, text_span *cell)
-{
-    const char *const begin = size ? bytes : "";
-    *cell = text_trim((text_span){begin, begin + size});
-    return size || columns->delimiter != ' ';
-}
-
-/* ---- The header ----------------------------------------------------------------------------- */
-
-/* Compares the letters and digits of a heading, so that "# ID" and "Size (bytes)" are known. */
-static column named_column(text_span cell, bool *odd_alignment)
-{
-    char word[32] = {0};
-    size_t length = 0;
-    for (const char *c = cell.begin; c < cell.end && length < sizeof word - 1; c++)
-        if (isalnum((unsigned char)*c) || (unsigned char)*c > 127)
-            word[length++] = (char)tolower((unsigned char)*c);
-    if (!strcmp(word, "sizebytes"))
-        return SIZE;
-    if (!strcmp(word, "align") || !strcmp(word, "alignbytes") || !strcmp(word, "alignmentbytes"))
-        return ALIGNMENT;
-    column known = ID;
-    while (known < COLUMNS && strcmp(word, column_names[known]) != 0)
-        known++;
-    *odd_alignment |= known == COLUMNS && !strncmp(word, "align", 5) && strstr(word, "bit");
-    return known;
-}
-
-static void on_heading(void *bytes, size_t size, void *user)
-{
-    header *const columns = user;
-    text_span cell;
-    if (!take_cell(columns, bytes, size, &cell))
-        return;
-    if (columns->delimiter == ' ' && columns->cells == 0 && size == 1 && *(char *)bytes == '#')
-        return; /* NumPy's mark of a header */
-    columns->cells++;
-    if (cell.begin == cell.end)
-        return;
-    columns->width = columns->cells;
-    uint64_t number = 0;
-    columns->numbers += text_to_bytes(cell, "", &number);
-    const column known = named_column(cell, &columns->odd_alignment);
-    if (known == COLUMNS)
-        return;
-    if (columns->place[known])
-        columns->repeated = column_names[known];
-    else if (known < REQUIRED)
-        columns->required++;
-    columns->place[known] = columns->cells;
-}
-
-static bool read_as_header(text_span line, unsigned char delimiter, header *columns)
-{
-    struct csv_parser parser;
-    if (!open_parser(&parser, delimiter))
-        return false;
-    *columns = (header){.delimiter = delimiter};
-    const size_t length = clp_min((size_t)(line.end - line.begin), MAX_ROW_BYTES);
-    const bool parsed = csv_parse(&parser, line.begin, length, on_heading, NULL, columns) == length;
-    csv_fini(&parser, on_heading, NULL, columns);
-    csv_free(&parser);
-    return parsed || clp_fail(false, "out of memory for the trace");
-}
-
-static bool check_header(const header *columns)
-{
-    for (column needed = ID; needed < REQUIRED; needed++)
-        if (!columns->place[needed])
-            return clp_fail(false, "the column '%s' is missing: %s", column_names[needed],
-                            expected_header);
-    if (columns->repeated)
-        return clp_fail(false, "two columns are named '%s'", columns->repeated);
-    if (columns->odd_alignment && !columns->place[ALIGNMENT])
-        return clp_fail(false, "the alignment column is in bits; give it in bytes");
-    return true;
-}
-
-/* Looks for a line that comes nearer to being the header than any so far. If it finds the header,
- * it takes the title off `text`. */
-static bool try_delimiter(reader *in, unsigned char delimiter, text_span *text)
-{
-    size_t data_line = 0;
-    text_span rest = *text;
-    for (size_t number = 1; number <= MAX_TITLE_LINES && rest.begin < rest.end; number++) {
-        const text_span line = text_take_line(&rest);
-        header columns;
-        if (!read_as_header(line, delimiter, &columns))
-            return false;
-        if (columns.required > clp_max(in->columns.required, 1)) {
-            in->columns = columns;
-            in->line = number;
-        }
-        if (columns.required == REQUIRED) {
-            text->begin = line.begin;
-            if (!data_line)
-                return true;
-            in->line = data_line;
-            return clp_fail(false, "a row of numbers above the header, which is on line %zu",
-                            number);
-        }
-        if (columns.numbers >= 3 && !data_line && *line.begin != '#')
-            data_line = number;
-    }
-    return true;
-}
-
-static bool find_header(reader *in, text_span *text)
-{
-    for (const char *next = ",;\t|"; *next && in->columns.required < REQUIRED; next++)
-        if (!try_delimiter(in, (unsigned char)*next, text))
-            return false;
-    /* Spaces are the last resort, since they also part the words of a title. */
-    if (!in->columns.required && !try_delimiter(in, ' ', text))
-        return false;
-    if (in->columns.required)
-        return check_header(&in->columns);
-    in->line = 1;
-    return clp_fail(false, "%s: %s", text->begin == text->end ? "the file is empty" : "no header",
-                    expected_header);
-}
-
-/* ---- The rows ------------------------------------------------------------------------------- */
 
 static bool read_alignment(text_span cell, uint32_t *alignment)
 {
@@ -186,20 +34,33 @@ static bool read_alignment(text_span cell, uint32_t *alignment)
            clp_fail(false, "alignment %" PRIu64 " is not a power of two up to 2^30", bytes);
 }
 
-static bool read_cell(struct row *row, const size_t *place, text_span cell)
+static bool keep_text(reader *in, column kind, text_span cell)
 {
-    if (row->cells == place[LOWER])
-        return text_to_number(cell, "lower", &row->block.lower);
-    if (row->cells == place[UPPER])
-        return text_to_number(cell, "upper", &row->block.upper);
-    if (row->cells == place[SIZE])
-        return text_to_bytes(cell, "size", &row->block.size);
-    if (row->cells == place[ALIGNMENT])
-        return read_alignment(cell, &row->block.alignment);
-    if (row->cells == place[ID])
-        memcpy(row->name, cell.begin,
-               clp_min((size_t)(cell.end - cell.begin), sizeof row->name - 1));
-    return true;
+    if (kind != ID && !(kind == OTHER && in->workload->lossless))
+        return true;
+    if (kind == ID)
+        in->workload->id_text = in->row.texts;
+    in->row.texts++;
+    return trace_add_text(in->workload, cell);
+}
+
+static bool read_cell(reader *in, column kind, text_span cell)
+{
+    trace_block *const block = &in->row.block;
+    switch (kind) {
+    case LOWER:
+        return text_to_number(cell, "lower", &block->lower);
+    case UPPER:
+        return text_to_number(cell, "upper", &block->upper);
+    case SIZE:
+        return text_to_bytes(cell, "size", &block->size);
+    case ALIGNMENT:
+        return read_alignment(cell, &block->alignment);
+    case ACTION:
+        return events_read_action(cell, &in->row.action);
+    default:
+        return keep_text(in, kind, cell);
+    }
 }
 
 static void on_cell(void *bytes, size_t size, void *user)
@@ -207,25 +68,32 @@ static void on_cell(void *bytes, size_t size, void *user)
     reader *const in = user;
     struct row *const row = &in->row;
     text_span cell;
-    if (in->rows == 0)
-        on_heading(bytes, size, &in->columns);
-    if (in->rows == 0 || !take_cell(&in->columns, bytes, size, &cell))
+    if (!header_take_cell(&in->columns, bytes, size, &cell))
         return;
+    if (in->rows == 0) {
+        const size_t before = in->columns.cells;
+        header_add(bytes, size, &in->columns);
+        if (in->columns.cells > before)
+            in->failed |= !keep_text(in, header_column(&in->columns, in->columns.cells), cell);
+        return;
+    }
     row->cells++;
     if (cell.begin < cell.end) {
         row->width = row->cells;
-        row->remark = row->cells == 1 && *cell.begin == '#';
+        row->remark = row->cells == 1 && (*cell.begin == '#' || text_is(cell, "```"));
     }
-    if (!row->bad)
-        row->bad = !read_cell(row, in->columns.place, cell);
+    if (!row->bad && row->cells <= in->columns.width)
+        row->bad = !read_cell(in, header_column(&in->columns, row->cells), cell);
 }
 
 /* A spreadsheet's last row often holds the sums of the columns, which would pass for a block. */
 static bool is_total(const reader *in, const struct row *row)
 {
-    return in->workload->count > 1 && row->block.size == in->size_sum &&
-           row->block.upper == in->upper_sum &&
-           (!row->name[0] || strcasestr(row->name, "total") || strcasestr(row->name, "sum"));
+    if (in->workload->count < 2 || in->size_sum == 0 || row->block.size != in->size_sum ||
+        row->block.upper != in->upper_sum || row->texts <= in->workload->id_text)
+        return false;
+    const char *const name = trace_name(in->workload, &row->block);
+    return !name[0] || strcasestr(name, "total") || strcasestr(name, "sum");
 }
 
 static bool add_row(reader *in)
@@ -237,27 +105,43 @@ static bool add_row(reader *in)
     for (column needed = ID; needed < COLUMNS; needed++)
         if (in->columns.place[needed] > row->cells)
             return clp_fail(false, "'%s' is missing: the row ends after %zu of %zu cells",
-                            column_names[needed], row->cells, in->columns.width);
+                            in->columns.names[needed], row->cells, in->columns.width);
     if (!in->columns.place[ALIGNMENT])
         row->block.alignment = 1;
-    if (row->bad)
-        return false;
     if (is_total(in, row))
         return clp_fail(false, "this looks like a row of totals; delete it, or give it another id");
+    if (row->bad)
+        return false;
+    for (; row->texts < in->workload->texts; row->texts++)
+        if (!trace_add_text(in->workload, text_whole("")))
+            return false;
+    if (in->columns.place[ACTION] && row->cells < in->columns.width)
+        return clp_fail(false, "the row is cut short, as by a program that died; delete it");
+    if (in->columns.place[ACTION])
+        return events_add(&in->log, in->workload, row->action, row->block);
     in->size_sum += row->block.size;
     in->upper_sum += row->block.upper;
-    return trace_add(in->workload, row->block, row->name);
+    return trace_add(in->workload, row->block);
 }
 
 static void on_row(int terminator, void *user)
 {
     (void)terminator;
     reader *const in = user;
-    if (in->rows++ == 0)
-        in->failed |= !check_header(&in->columns);
-    else if (in->row.width > 0 && !in->row.remark)
-        in->failed |= !add_row(in);
-    in->row = (struct row){0};
+    trace *const workload = in->workload;
+    const size_t count = workload->count;
+    if (in->rows++ == 0) {
+        in->failed |= !header_check(&in->columns);
+        workload->has_alignment = in->columns.place[ALIGNMENT];
+        workload->texts =
+            workload->lossless ? in->row.texts - (in->columns.cells - in->columns.width) : 1;
+    } else {
+        if (in->row.width > 0 && !in->row.remark)
+            in->failed |= !add_row(in);
+        if (workload->count == count)
+            workload->text_bytes = in->row.block.text;
+    }
+    in->row = (struct row){.block.text = (uint32_t)workload->text_bytes};
 }
 
 static bool feed_lines(reader *in, struct csv_parser *parser, text_span text)
@@ -289,12 +173,13 @@ static bool feed_lines(reader *in, struct csv_parser *parser, text_span text)
 static bool read_rows(reader *in, text_span text)
 {
     struct csv_parser parser;
-    if (!open_parser(&parser, in->columns.delimiter))
+    if (!header_open_parser(&in->columns, &parser))
         return false;
     /* The header is read again, as a row, because a heading may run over several lines. */
-    in->columns = (header){.delimiter = in->columns.delimiter};
+    in->columns = (header){.names = in->columns.names, .delimiter = in->columns.delimiter};
     const bool read = feed_lines(in, &parser, text);
     csv_free(&parser);
+    events_end(&in->log, in->workload);
     return read;
 }
 
@@ -319,7 +204,7 @@ static bool read_text(reader *in, const void *bytes, size_t size, char **copy)
     /* Counting is far quicker than parsing, so an overlong file is refused early. */
     if (size > TRACE_MAX_ROWS && last_line(text) > TRACE_MAX_ROWS + MAX_TITLE_LINES + 1)
         return clp_fail(false, "too many rows: the limit is %" PRIu64, TRACE_MAX_ROWS);
-    return find_header(in, &text) && read_rows(in, text);
+    return header_find(&in->columns, &text, &in->line) && read_rows(in, text);
 }
 
 bool trace_parse(trace *workload, const char *file, const void *bytes, size_t size)

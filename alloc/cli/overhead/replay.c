@@ -14,8 +14,8 @@ static size_t find_fullest(const replay *job, uint64_t *most)
 {
     size_t fullest = 0;
     uint64_t bytes = 0;
-    for (size_t i = 0; i < job->calls->count; i++) {
-        const step *const call = &job->calls->steps[i];
+    for (size_t i = 0; i < job->settings.calls->count; i++) {
+        const step *const call = &job->settings.calls->steps[i];
         const uint64_t rounded =
             job->way->rounded(call->size, step_alignment(call, job->settings.alignment));
         bytes += call->is_free ? -rounded : rounded;
@@ -25,6 +25,13 @@ static size_t find_fullest(const replay *job, uint64_t *most)
         }
     }
     return fullest;
+}
+
+uint64_t replay_most_rounded(const replay *job)
+{
+    uint64_t most = 0;
+    find_fullest(job, &most);
+    return most;
 }
 
 static void show_progress(const replay *job, double runs_done)
@@ -40,13 +47,13 @@ static bool play(const replay *job, uint64_t run, void *state, allocator_handle 
     const allocator *const way = job->way;
     const bool last = run + 1 == job->repeat;
     const size_t fullest = last ? find_fullest(job, &usage->padded) : SIZE_MAX;
-    const size_t steps = last ? job->calls->count : 2 * job->calls->allocations;
+    const size_t steps = last ? job->settings.calls->count : 2 * job->settings.calls->allocations;
     uint64_t *address = job->addresses;
     for (size_t i = 0; i < steps; i++) {
-        const step *const call = &job->calls->steps[i];
+        const step *const call = &job->settings.calls->steps[i];
         const uint64_t align = step_alignment(call, job->settings.alignment);
         allocator_handle *const handle = &handles[call->slot];
-        if (call->is_free ? !way->free(state, call->size, align, *handle)
+        if (call->is_free ? way->free && !way->free(state, call->size, align, *handle)
                           : !way->alloc(state, call->size, align, handle))
             return false;
         if (address && !call->is_free)
@@ -63,7 +70,7 @@ static bool play(const replay *job, uint64_t run, void *state, allocator_handle 
  * a lesser alignment, and has none behind its last block. */
 static void split(const replay *job, const allocator_usage *usage, replay_result *result)
 {
-    const uint64_t live = job->calls->peak_live;
+    const uint64_t live = job->settings.calls->peak_live;
     const uint64_t padded = clp_min(clp_max(usage->padded, live), result->peak_reserved);
     const uint64_t unused = result->peak_reserved - padded;
     const uint64_t idle = job->way->never_carves ? unused : clp_min(usage->idle, unused);
@@ -75,9 +82,11 @@ static void split(const replay *job, const allocator_usage *usage, replay_result
 
 bool replay_run(const replay *job, replay_result *result)
 {
-    allocator_handle *const handles = calloc((size_t)job->calls->slots + 1, sizeof *handles);
+    allocator_handle *const handles =
+        calloc((size_t)job->settings.calls->slots + 1, sizeof *handles);
     if (!handles)
-        return clp_fail(false, "out of memory for %" PRIu32 " live blocks", job->calls->slots);
+        return clp_fail(false, "out of memory for %" PRIu32 " live blocks",
+                        job->settings.calls->slots);
     void *const state = job->way->create(&job->settings);
     allocator_usage usage = {0};
     allocator_totals before = {0}, totals = {0};

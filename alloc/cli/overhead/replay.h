@@ -11,7 +11,6 @@
 #define CLP_CLI_OVERHEAD_REPLAY_H
 
 #include "cli/overhead/allocator.h"
-#include "cli/overhead/schedule.h"
 
 typedef enum part { PART_PADDING, PART_FRAGMENTATION, PART_IDLE, PART_METADATA, PARTS } part;
 extern const char *const part_names[PARTS];
@@ -26,13 +25,15 @@ typedef struct replay_result {
 } replay_result;
 
 typedef struct replay {
-    const schedule *calls;
     const allocator *way;
     allocator_settings settings;
     uint64_t repeat;     /* how many runs follow each other on the same allocator; at least 1 */
     uint64_t *addresses; /* if not NULL, it receives each allocation's address in turn */
     size_t index, count; /* its place among all the replays, for the progress line */
 } replay;
+
+/* The most bytes that the live blocks take, once the allocator has rounded them up. */
+uint64_t replay_most_rounded(const replay *job);
 
 /* Returns false with the cause in clp_last_error(). */
 bool replay_run(const replay *job, replay_result *result);

@@ -50,7 +50,7 @@ static void merge_events(schedule *calls, const trace *workload, const event *st
     uint32_t *const slot_of = scratch, *const unused = scratch + workload->count;
     size_t unused_count = 0;
     uint64_t live = 0;
-    for (size_t i = 0; i < workload->count; i++) {
+    for (size_t i = 0; i < calls->allocations; i++) {
         /* This block's own end is later than its start, so `ends` cannot run out. */
         for (; ends->time <= starts[i].time; ends++) {
             const trace_block *const block = &workload->blocks[ends->block];
@@ -65,7 +65,7 @@ static void merge_events(schedule *calls, const trace *workload, const event *st
         calls->peak_live = clp_max(calls->peak_live, live);
     }
     const size_t count = calls->count;
-    for (; calls->count < 2 * workload->count; ends++)
+    for (; calls->count < 2 * calls->allocations; ends++)
         add_step(calls, &workload->blocks[ends->block], slot_of[ends->block], true);
     calls->count = count;
 }
@@ -73,7 +73,7 @@ static void merge_events(schedule *calls, const trace *workload, const event *st
 bool schedule_make(schedule *calls, const trace *workload)
 {
     const size_t count = workload->count;
-    *calls = (schedule){.allocations = count};
+    *calls = (schedule){0};
     if (count == 0)
         return true;
     calls->steps = calloc(2 * count, sizeof *calls->steps);
@@ -83,11 +83,13 @@ bool schedule_make(schedule *calls, const trace *workload)
     const bool allocated = calls->steps && calls->blocks && starts && ends && spare;
     if (allocated) {
         for (uint32_t i = 0; i < count; i++) {
-            starts[i] = (event){workload->blocks[i].lower, i};
-            ends[i] = (event){workload->blocks[i].upper, i};
+            const trace_block *const block = &workload->blocks[i];
+            starts[calls->allocations] = (event){block->lower, i};
+            ends[calls->allocations] = (event){block->upper, i};
+            calls->allocations += trace_takes_room(block);
         }
-        sort_events(&starts, &spare, count);
-        sort_events(&ends, &spare, count);
+        sort_events(&starts, &spare, calls->allocations);
+        sort_events(&ends, &spare, calls->allocations);
         merge_events(calls, workload, starts, ends, (uint32_t *)spare);
     }
     free(starts);

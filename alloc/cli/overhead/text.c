@@ -13,6 +13,16 @@ static size_t length_of(text_span text)
     return (size_t)(text.end - text.begin);
 }
 
+text_span text_whole(const char *text)
+{
+    return (text_span){text, text + strlen(text)};
+}
+
+bool text_is(text_span text, const char *word)
+{
+    return length_of(text) == strlen(word) && !strncasecmp(text.begin, word, length_of(text));
+}
+
 static bool starts_with(text_span text, const char *prefix, size_t length)
 {
     return length_of(text) >= length && memcmp(text.begin, prefix, length) == 0;
@@ -28,17 +38,29 @@ static bool skip(text_span *text, const char *prefix)
 
 /* ---- Encodings ------------------------------------------------------------------------------ */
 
+/* What people take for a trace, and what to tell them; else NULL. */
+static const char *other_kind(text_span text)
+{
+    if (skip(&text, "PK\3\4") || skip(&text, "\x1F\x8B"))
+        return "a workbook or a compressed file; save or unpack it as CSV";
+    /* The protocol's number, or in the two oldest protocols a dictionary or a list. */
+    static const char *const pickles[] = {"\x80\2", "\x80\3", "\x80\4", "\x80\5", "(dp0", "(lp0"};
+    bool is_pickle = starts_with(text, "}q\0", 3) || starts_with(text, "]q\0", 3);
+    for (size_t i = 0; i < CLP_COUNT(pickles); i++)
+        is_pickle |= skip(&text, pickles[i]);
+    return is_pickle
+               ? "a Python pickle, such as a PyTorch memory snapshot; write its blocks as CSV, "
+                 "with the columns id,lower,upper,size"
+               : NULL;
+}
+
 /* The iconv name of a wide encoding, from its mark or the zero halves of ASCII; else NULL. */
 static const char *wide_encoding(text_span text)
 {
-    if (starts_with(text, "\xFF\xFE\0\0", 4))
-        return "UTF-32LE";
-    if (starts_with(text, "\0\0\xFE\xFF", 4))
-        return "UTF-32BE";
-    if (starts_with(text, "\xFF\xFE", 2))
-        return "UTF-16LE";
-    if (starts_with(text, "\xFE\xFF", 2))
-        return "UTF-16BE";
+    if (starts_with(text, "\xFF\xFE\0\0", 4) || starts_with(text, "\0\0\xFE\xFF", 4))
+        return "UTF-32";
+    if (starts_with(text, "\xFF\xFE", 2) || starts_with(text, "\xFE\xFF", 2))
+        return "UTF-16";
     const char *const c = text.begin;
     if (length_of(text) >= 4 && !c[0] == !c[2] && !c[1] == !c[3] && !c[0] != !c[1])
         return c[0] ? "UTF-16LE" : "UTF-16BE";
@@ -68,9 +90,10 @@ bool text_decode(const void *bytes, size_t size, text_span *text, char **copy)
     const char *const begin = size ? bytes : "";
     *text = (text_span){begin, begin + size};
     *copy = NULL;
-    if (starts_with(*text, "PK\3\4", 4) || starts_with(*text, "\x1F\x8B", 2)) {
+    const char *const kind = other_kind(*text);
+    if (kind) {
         text->end = begin;
-        return clp_fail(false, "this is a workbook or a compressed file; save or unpack it as CSV");
+        return clp_fail(false, "this is %s", kind);
     }
     const char *const encoding = wide_encoding(*text);
     if (encoding && !convert(encoding, text, copy))

@@ -11,6 +11,11 @@ typedef struct text_span {
     const char *begin, *end;
 } text_span;
 
+text_span text_whole(const char *text);
+
+/* Whether it is this word, in any letter case. */
+bool text_is(text_span text, const char *word);
+
 /* A file's text with no byte-order mark and no NUL, in an encoding that agrees with ASCII. It lies
  * in `bytes`, or else in `*copy`, which the caller frees even on failure. After a failure `*text`
  * is what came before the fault. */

@@ -4,9 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Short enough that all names fit in 32-bit offsets. */
-enum { MAX_NAME_BYTES = 80 };
-
 /* `array` with room for `needed` items; NULL, leaving it alone, if there is no memory. */
 static void *with_room(void *array, size_t *capacity, size_t needed, size_t item_size)
 {
@@ -18,25 +15,23 @@ static void *with_room(void *array, size_t *capacity, size_t needed, size_t item
     return grown;
 }
 
-static bool add_name(trace *workload, const char *name, uint32_t *handle)
+bool trace_add_text(trace *workload, text_span cell)
 {
-    const size_t length = strnlen(name, MAX_NAME_BYTES);
-    *handle = 0;
-    if (length == 0)
-        return true;
-    char *const names =
-        with_room(workload->names, &workload->name_capacity, workload->name_bytes + length + 1, 1);
-    if (!names)
-        return false;
-    workload->names = names;
-    memcpy(names + workload->name_bytes, name, length);
-    names[workload->name_bytes + length] = '\0';
-    *handle = (uint32_t)workload->name_bytes + 1;
-    workload->name_bytes += length + 1;
+    const size_t length = (size_t)(cell.end - cell.begin);
+    if ((uint64_t)workload->text_bytes + length >= UINT32_MAX)
+        return clp_fail(false, "the ids and other columns come to more than 4 GiB");
+    char *const text =
+        with_room(workload->text, &workload->text_capacity, workload->text_bytes + length + 1, 1);
+    if (!text)
+        return clp_fail(false, "out of memory for the trace");
+    workload->text = text;
+    memcpy(text + workload->text_bytes, cell.begin, length);
+    workload->text_bytes += length;
+    text[workload->text_bytes++] = '\0';
     return true;
 }
 
-bool trace_add(trace *workload, trace_block block, const char *name)
+bool trace_add(trace *workload, trace_block block)
 {
     if (block.upper < block.lower)
         return clp_fail(false, "upper (%" PRIu64 ") is before lower (%" PRIu64 ")", block.upper,
@@ -44,7 +39,7 @@ bool trace_add(trace *workload, trace_block block, const char *name)
     if (block.size > TRACE_MAX_SIZE)
         return clp_fail(false, "size %" PRIu64 " is too large: the limit is 2^48 bytes",
                         block.size);
-    if (block.size == 0 || block.upper == block.lower) {
+    if (!workload->lossless && !trace_takes_room(&block)) {
         workload->skipped++;
         return true;
     }
@@ -56,22 +51,24 @@ bool trace_add(trace *workload, trace_block block, const char *name)
 
     trace_block *const blocks =
         with_room(workload->blocks, &workload->capacity, workload->count + 1, sizeof block);
-    if (blocks)
-        workload->blocks = blocks;
-    if (!blocks || !add_name(workload, name, &block.name))
+    if (!blocks)
         return clp_fail(false, "out of memory for the trace");
+    workload->blocks = blocks;
     blocks[workload->count++] = block;
     return true;
 }
 
 const char *trace_name(const trace *workload, const trace_block *block)
 {
-    return block->name ? workload->names + block->name - 1 : "";
+    const char *name = block->text ? workload->text + block->text : "";
+    for (size_t i = 0; i < workload->id_text; i++)
+        name += strlen(name) + 1;
+    return name;
 }
 
 void trace_free(trace *workload)
 {
     free(workload->blocks);
-    free(workload->names);
+    free(workload->text);
     *workload = (trace){0};
 }

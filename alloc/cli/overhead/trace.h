@@ -5,6 +5,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "cli/overhead/text.h"
 
 #define TRACE_MAX_FILE_BYTES (2 * CLP_GIB)
 #define TRACE_FILE_TOO_LARGE "the file is too large: the limit is 2 GiB"
@@ -18,25 +19,39 @@ typedef struct trace_block {
     uint64_t lower, upper; /* it lives from `lower` up to, not including, `upper` */
     uint64_t size;
     uint32_t alignment; /* a power of two */
-    uint32_t name;      /* for trace_name */
+    uint32_t text;      /* where its cells of text begin; 0 for none */
 } trace_block;
+
+static inline bool trace_takes_room(const trace_block *block)
+{
+    return block->size > 0 && block->lower < block->upper;
+}
 
 /* All zero is an empty trace. */
 typedef struct trace {
-    trace_block *blocks; /* in the order they were added; each has a size and a lifetime */
+    /* Set before reading, to keep the other columns, and the rows with no size or no lifetime. */
+    bool lossless;
+    bool has_alignment;
+    trace_block *blocks; /* in the order they were added */
     size_t count, capacity;
-    size_t skipped; /* how many had none */
+    size_t skipped;     /* rows with no size or no lifetime */
+    size_t stray_frees; /* in a log: of blocks that it does not allocate */
     uint64_t total;
-    char *names;
-    size_t name_bytes, name_capacity;
+
+    /* Strings, one after another: first the headings, and then each block's cells. */
+    char *text;
+    size_t text_bytes, text_capacity;
+    size_t texts, id_text; /* how many a block has, and which of them is the id */
 } trace;
 
 /* Reads a whole trace file into an empty trace, which stays empty on failure. A message begins
  * with "FILE:LINE: ", or with "FILE: " if no one line is at fault. */
 bool trace_parse(trace *workload, const char *file, const void *bytes, size_t size);
 
-/* Adds a block, unless it breaks a limit above. The name may be empty, and long ones are cut. */
-bool trace_add(trace *workload, trace_block block, const char *name);
+/* Adds a block, unless it breaks a limit above. */
+bool trace_add(trace *workload, trace_block block);
+
+bool trace_add_text(trace *workload, text_span cell);
 
 /* The block's `id`: any bytes, in no certain encoding. */
 const char *trace_name(const trace *workload, const trace_block *block);

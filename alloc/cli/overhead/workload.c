@@ -1,6 +1,7 @@
 #include "cli/overhead/workload.h"
 
 #include "base/mix.h"
+#include "cli/cli.h"
 #include "cli/overhead/progress.h"
 
 #include <errno.h>
@@ -39,6 +40,13 @@ static bool read_trace(trace *workload, FILE *file, const char *name)
         progress_show("reading %" PRIu64 " MiB", size / CLP_MIB);
     read = read && trace_parse(workload, name, bytes, size);
     free(bytes);
+    progress_clear();
+    if (workload->skipped)
+        cli_error("%s: rows left out because they have no size or no lifetime: %zu", name,
+                  workload->skipped);
+    if (workload->stray_frees)
+        cli_error("%s: frees left out because the log does not allocate their blocks: %zu", name,
+                  workload->stray_frees);
     return read;
 }
 
@@ -81,7 +89,7 @@ bool workload_from_mix(trace *workload, const char *mix, uint64_t count)
         holder[slot] = now;
         const uint32_t size = small ? clp_small_mix_size(&seed) : clp_wide_mix_size(&seed);
         const trace_block block = {.lower = now, .upper = count, .size = size, .alignment = 1};
-        if (!trace_add(workload, block, ""))
+        if (!trace_add(workload, block))
             return false;
     }
     return true;
@@ -109,7 +117,7 @@ static bool add_sizes(trace *workload, text_span item)
                         "size '%.*s' begins with 0: sizes are 1 or more, and commas part them",
                         text_excerpt(item), item.begin);
     while (count--)
-        if (!trace_add(workload, block, ""))
+        if (!trace_add(workload, block))
             return false;
     return true;
 }

@@ -3,10 +3,9 @@
 #ifndef CLP_CLI_OVERHEAD_WORKLOAD_H
 #define CLP_CLI_OVERHEAD_WORKLOAD_H
 
-#include "cli/overhead/text.h"
 #include "cli/overhead/trace.h"
 
-/* "-" is standard input. */
+/* "-" is standard input. A note on standard error counts the rows that were left out. */
 bool workload_from_file(trace *workload, const char *path);
 
 /* `count` allocations of the mix "small" or "wide". Once its blocks are live, each new one replaces
