@@ -1,6 +1,7 @@
 #include "spy.h"
 
-#include <CL/cl_layer.h>
+#include "entry.h"
+
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -176,20 +177,7 @@ static void *find_extension(cl_platform_id platform, const char *name)
                                : next->clGetExtensionFunctionAddressForPlatform(platform, name);
 }
 
-cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
-                      size_t *param_value_size_ret)
-{
-    (void)param_value_size;
-    if (param_value_size_ret)
-        *param_value_size_ret = sizeof(cl_layer_api_version);
-    if (param_name != CL_LAYER_API_VERSION || !param_value)
-        return CL_INVALID_VALUE;
-    *(cl_layer_api_version *)param_value = CL_LAYER_API_VERSION_100;
-    return CL_SUCCESS;
-}
-
-static cl_int start(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                    cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+static cl_int start(const cl_icd_dispatch *target, cl_uint *count, const cl_icd_dispatch **ours)
 {
     static const cl_icd_dispatch hooks = {
         .clGetDeviceInfo = query_device,
@@ -208,22 +196,8 @@ static cl_int start(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
         .clEnqueueMarkerWithWaitList = mark,
         .clGetExtensionFunctionAddressForPlatform = find_extension,
     };
-    (void)num_entries;
-    next = target_dispatch;
-    *num_entries_ret = sizeof hooks / sizeof(void *);
-    *layer_dispatch_ret = &hooks;
+    next = target;
+    *count = sizeof hooks / sizeof(void *);
+    *ours = &hooks;
     return CL_SUCCESS;
-}
-
-cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                   cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
-{
-    return start(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
-}
-
-cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_ret,
-                                 const cl_icd_dispatch **hooks, const cl_ulong *properties)
-{
-    (void)properties;
-    return start(count, target, count_ret, hooks);
 }

@@ -63,9 +63,15 @@ static void open_with_zeroing(void)
 Test(zero, reaches_svm_of_either_grain, .init = open_with_zeroing, .fini = opencl_close,
      .timeout = 60)
 {
-    assert_reused_svm_is_zero("cpu", CL_MEM_READ_WRITE);
+    cl_device_type type = 0;
+    cl_device_svm_capabilities grains = 0;
+    OK(clGetDeviceInfo(cl_env.device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
+    OK(clGetDeviceInfo(cl_env.device, CL_DEVICE_SVM_CAPABILITIES, sizeof grains, &grains, NULL));
+    if (type & CL_DEVICE_TYPE_CPU) /* a GPU cannot pass for one, as its memory is not the host's */
+        assert_reused_svm_is_zero("cpu", CL_MEM_READ_WRITE);
     assert_reused_svm_is_zero("gpu", CL_MEM_READ_WRITE);
-    assert_reused_svm_is_zero("gpu", CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER);
+    if (grains & CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
+        assert_reused_svm_is_zero("gpu", CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER);
 }
 
 Test(svm, a_free_that_comes_too_soon_waits_for_every_queue)

@@ -1,6 +1,7 @@
 #include "inject.h"
 
-#include <CL/cl_layer.h>
+#include "../entry.h"
+
 #include <stdlib.h>
 
 fault_plan faults;
@@ -241,17 +242,6 @@ static void free_svm(cl_context context, void *pointer)
     next->clSVMFree(context, pointer);
 }
 
-cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
-                      size_t *param_value_size_ret)
-{
-    if (param_name != CL_LAYER_API_VERSION || param_value_size < sizeof(cl_layer_api_version))
-        return CL_INVALID_VALUE;
-    *(cl_layer_api_version *)param_value = CL_LAYER_API_VERSION_100;
-    if (param_value_size_ret)
-        *param_value_size_ret = sizeof(cl_layer_api_version);
-    return CL_SUCCESS;
-}
-
 /* From here on, an entry is its place in the table. */
 #undef CALL
 #undef CREATE
@@ -260,27 +250,12 @@ cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *p
 #define CREATE CALL
 #define COUNT CALL
 
-static cl_int start(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                    cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+static cl_int start(const cl_icd_dispatch *target, cl_uint *count, const cl_icd_dispatch **ours)
 {
     static const cl_icd_dispatch hooks = {
         .clSVMAlloc = allocate_svm, .clSVMFree = free_svm, ENTRIES};
-    (void)num_entries;
-    next = target_dispatch;
-    *num_entries_ret = sizeof hooks / sizeof(void *);
-    *layer_dispatch_ret = &hooks;
+    next = target;
+    *count = sizeof hooks / sizeof(void *);
+    *ours = &hooks;
     return CL_SUCCESS;
-}
-
-cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                   cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
-{
-    return start(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
-}
-
-cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_ret,
-                                 const cl_icd_dispatch **hooks, const cl_ulong *properties)
-{
-    (void)properties;
-    return start(count, target, count_ret, hooks);
 }
