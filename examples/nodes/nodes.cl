@@ -32,9 +32,10 @@ typedef STRUCT
 }
 Total;
 
-#define GET(R, field, node) ((global R *)(node))->field
-#define GET_AT(R, field, node, j) ((global R *)(node))->field[j]
-#define SET(R, field, node, value) ((global R *)(node))->field = (value)
+#define AS(R, node) ((global R *)(node)) /* the host aligns each node; clpool: ignore */
+#define GET(R, field, node) AS(R, node)->field
+#define GET_AT(R, field, node, j) AS(R, node)->field[j]
+#define SET(R, field, node, value) AS(R, node)->field = (value)
 
 #else /* the records come from the host's tables of fields */
 

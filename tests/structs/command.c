@@ -63,3 +63,12 @@ void assert_says(test_output result, int status, const char *const *words)
     if (status == 2)
         cr_assert_str_empty(result.out);
 }
+
+test_output compare_fields(const char *device, const char *host)
+{
+    char kernel[512], header[512];
+    snprintf(kernel, sizeof kernel, "struct S { %s };\n", device);
+    snprintf(header, sizeof header, "#include <CL/cl.h>\n#include <stdalign.h>\nstruct S { %s };\n",
+             host);
+    return layout(kernel, header);
+}

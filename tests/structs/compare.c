@@ -62,15 +62,6 @@ Test(compare, a_pragma_on_the_host_alone_is_named_as_the_cause)
          "#pragma pack", "only the host's struct is packed");
 }
 
-static test_output compare_fields(const char *device, const char *host)
-{
-    char kernel[512], header[512];
-    snprintf(kernel, sizeof kernel, "struct S { %s };\n", device);
-    snprintf(header, sizeof header, "#include <CL/cl.h>\n#include <stdalign.h>\nstruct S { %s };\n",
-             host);
-    return layout(kernel, header);
-}
-
 Test(compare, other_spellings_of_the_same_bytes_agree)
 {
     const char *const pairs[][2] = {

@@ -86,8 +86,7 @@ Test(files, an_error_shows_the_compilers_diagnostic)
     SAYS(layout("struct S {\n  int a\n  int b;\n};", NULL), 2, "kernel.cl:2:8: error: expected ';'",
          "|   int a\n");
     SAYS(layout("struct S { flaot a; };", NULL), 2, "unknown type name 'flaot'");
-    SAYS(layout("struct S { int a; };\nkernel void k(void) { int x = ; }", NULL), 2,
-         "expected expression");
+    SAYS(layout("kernel void k(void) { if (1) { }\nstruct S { int a; };", NULL), 2, "expected '}'");
     SAYS(layout("#error choose a precision\n", NULL), 2, "choose a precision");
     SAYS(layout("struct S { int a; };", "struct S { int a[N]; };"), 2, "host.h:1:18: error", "-D");
     SAYS(layout("struct S { float4 a; };", "struct S { float4 a; };"), 2,

@@ -110,14 +110,14 @@ Test(generate, accessors_that_do_not_fit_the_struct_say_so)
     SAYS(generate(path, "Holder", "packed"), 0, "the same bytes", "4  int i", "9  int p_i");
 }
 
-Test(generate, a_union_becomes_one_field_that_holds_all_its_bytes)
+Test(generate, a_union_has_one_field_that_holds_all_its_bytes_and_views_of_it)
 {
     const char *const path = file(
         "k.cl", "struct S { union { short s; float f; int i; }; union { int n; char c[5]; } u;\n"
                 "           union { float3 v; int4 w; } x; };");
     const test_output result = generate(path, "S", "tight");
     SAYS(result, 0, "float f\n", "uint u_words[2]\n", "int4 x_w\n", "28 bytes");
-    cr_assert_not_null(strstr(result.err, "'u_words' holds a whole union"), "%s", result.err);
+    SAYS(result, 0, "short s, a view", "char u_c[5], a view", "float3 x_v, a view");
 }
 
 Test(generate, mistakes_are_named_and_print_no_header)

@@ -9,10 +9,8 @@ Test(hazards, both_commands_name_the_field_and_a_safe_type)
         {"index_t at[2];", "'at' is a size_t", "ulong"},
         {"ptrdiff_t step;", "'step' is a ptrdiff_t", "use long"},
         {"struct { uintptr_t address; } in;", "'in_address' is a uintptr_t", "ulong"},
-        {"uint mode : 3;", "'mode' is a bit-field", "uint"},
         {"void (*call)(int);", "'call' is a function pointer", "uint"},
         {"long long wide;", "'wide' is a long long", "use long"},
-        {"float rest[];", "'rest' is an array without a length", "give it one"},
     };
     for (size_t i = 0; i < CLP_COUNT(rows); i++) {
         char kernel[256];
@@ -23,6 +21,13 @@ Test(hazards, both_commands_name_the_field_and_a_safe_type)
         SAYS(layout(kernel, NULL), 0, rows[i][1], rows[i][2]);
         SAYS(generate(file("k.cl", kernel), "S", "tight"), 2, rows[i][1], rows[i][2]);
     }
+}
+
+Test(hazards, what_opencl_c_lacks_gets_a_warning_and_still_has_accessors)
+{
+    const char kernel[] = "struct S { uint mode : 3; float rest[]; };";
+    SAYS(layout(kernel, NULL), 0, "'mode' is a bit-field", "'rest' is an array without a length");
+    SAYS(generate(file("k.cl", kernel), "S", "tight"), 0, "uint mode : 3", "float rest[]");
 }
 
 Test(hazards, cl_bool_against_bool_is_a_mismatch_even_where_padding_hides_it)
@@ -48,7 +53,7 @@ Test(hazards, the_hosts_own_types_are_warned_of)
          "(host): field 'm' is a long", "cl_long");
     SAYS(layout("struct S { double d; };", "struct S { long double d; };"), 1,
          "'d' is a long double", "use double");
-    SAYS(layout("struct S { uint bits; };", "struct S { unsigned low : 4, high : 28; };"), 1,
+    SAYS(layout("struct S { uint bits; };", "struct S { unsigned low : 4, high : 28; };"), 0,
          "'high' is a bit-field");
     SAYS(layout("struct S { int a; };", "struct S { virtual ~S(); int a; };"), 1, "virtual");
 }

@@ -168,3 +168,98 @@ Test(on_device, the_reported_layout_is_the_one_that_the_device_compiles)
         cr_assert_eq(next, FIELDS);
     }
 }
+
+/* ---- Bit-fields and unions, against the host compiler's own code ---- */
+
+enum { MIXED = 6, SLOT = 512 };
+
+typedef struct mixer {
+    uint64_t seed;
+    FILE *types, *steps;
+    int record, fields;
+} mixer;
+
+/* `name` and `path` lead to the members, for the accessors and for C. */
+/* NOLINTNEXTLINE(misc-no-recursion): two levels deep */
+static void write_members(mixer *m, int depth, const char *name, const char *path)
+{
+    static const char *const types[] = {"char", "short", "int", "long long"};
+    for (uint64_t k = 2 + clp_random_below(&m->seed, 3); k > 0; k--) {
+        const uint64_t choice = clp_random_below(&m->seed, 10),
+                       size = clp_random_below(&m->seed, 4);
+        const int id = m->fields++, bits = 1 + (int)clp_random_below(&m->seed, 8U << size);
+        if (choice < 2 && depth < 2) {
+            char inner_name[64], inner_path[64];
+            snprintf(inner_name, sizeof inner_name, size % 2 ? "%sf%d_" : "%s", name, id);
+            snprintf(inner_path, sizeof inner_path, size % 2 ? "%sf%d." : "%s", path, id);
+            fputs(depth == 0 && bits % 3 ? "union { " : "struct { ", m->types);
+            write_members(m, depth + 1, inner_name, inner_path);
+            fprintf(m->types, size % 2 ? "} f%d; " : "}; ", id);
+            continue;
+        }
+        if (choice == 2)
+            fprintf(m->types, "%s : %d; ", types[size], bits % 2 ? bits : 0);
+        fprintf(m->types, choice < 8 ? "%s %s f%d : %d; " : "%s %s f%d; ",
+                id % 2 ? "signed" : "unsigned", types[size], id, bits);
+        fprintf(m->steps, "STEP(S%d, %d, %sf%d, %sf%d)\n", m->record, m->record * SLOT, name, id,
+                path, id);
+    }
+}
+
+/* Each step reads a field into a running sum, and writes that back. */
+static const char mixing[] =
+    "#define MIX(get) sum = (sum + (CLP_TYPE(ulong))(get)) * 0x9E3779B97F4A7C15 >> 1\n"
+    "#ifdef PLAIN\n"
+    "#define STEP(R, at, name, path) MIX(((R *)(p + at))->path); ((R *)(p + at))->path = sum;\n"
+    "#else\n"
+    "#define STEP(R, at, name, path) MIX(CLP_GET(R, name, p + at, 0)); CLP_SET(R, name, p + at, 0, "
+    "sum);\n"
+    "#endif\n";
+
+Test(on_device, random_bit_fields_and_unions_behave_as_in_the_hosts_compiler)
+{
+    static char types[1 << 13], steps[1 << 13], text[1 << 18], options[MIXED][24];
+    static unsigned char bytes[MIXED * SLOT];
+    mixer m = {14, fmemopen(types, sizeof types, "w"), fmemopen(steps, sizeof steps, "w"), 0, 0};
+    const char *command[4 + 2 * MIXED] = {required_env("CLPOOL"), "generate", scratch_path("s.h")};
+    for (; m.record < MIXED; m.record++) {
+        const int r = m.record, pack = r % 2 ? 1 + r % 4 / 2 : 0;
+        fprintf(m.types, pack ? "#pragma pack(%d)\n" : "#pragma pack()\n", pack);
+        fputs("typedef struct { ", m.types);
+        write_members(&m, 0, "", "");
+        write_members(&m, 0, "", "");
+        fprintf(m.types, "} S%d;\n", r);
+        snprintf(options[r], sizeof *options, "--struct=S%d", r);
+        command[3 + 2 * r] = options[r];
+        command[4 + 2 * r] = pack ? "--layout=packed" : "--layout=natural";
+    }
+    fclose(m.types);
+    fclose(m.steps);
+    file("s.h", types);
+    const test_output made = run_program(command);
+    cr_assert(made.status == 0 && !*made.err, "%s", made.err);
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (unsigned char)clp_random_below(&m.seed, 256);
+    const char *const before = scratch_file("before", bytes, sizeof bytes);
+
+    snprintf(text, sizeof text, "%s%skernel void k(global uchar *p) { ulong sum = 0;\n%s}\n",
+             made.out, mixing, steps);
+    run_kernel(text, bytes, sizeof bytes, 1);
+    snprintf(text, sizeof text,
+             "#include <stdio.h>\n%s%s%s_Alignas(8) char p[%zu];\n"
+             "int main(int argc, char **argv) { CLP_TYPE(ulong) sum = 0;\n"
+             "if (!fread(p, sizeof p, 1, fopen(argv[1], \"rb\"))) return 1;\n%s"
+             "return !fwrite(p, sizeof p, 1, fopen(argv[2], \"wb\")); }\n",
+             made.out, mixing, types, sizeof bytes, steps);
+    const char *const ways[] = {"-DPLAIN", "-DACCESSORS"}, *const program = scratch_path("host");
+    for (size_t i = 0; i < CLP_COUNT(ways); i++) {
+        const test_output built =
+            RUN(required_env("HOST_CC"), ways[i], "-fno-strict-aliasing", "-I",
+                required_env("CLPOOL_INCLUDE"), file("host.c", text), "-o", program);
+        cr_assert_eq(built.status, 0, "%s", built.err);
+        cr_assert_eq(RUN(program, before, scratch_path("after")).status, 0);
+        cr_assert_arr_eq(read_file(scratch_path("after"), NULL), bytes, sizeof bytes, "%s\n%s",
+                         ways[i], types);
+    }
+    cr_assert_arr_neq(read_file(before, NULL), bytes, sizeof bytes);
+}

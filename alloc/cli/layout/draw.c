@@ -110,14 +110,20 @@ static void print_savings(const report *r)
     }
 }
 
-void report_draw(const report *r, bool has_host_file)
+void report_draw(const report *r)
 {
+    static const char *const headings[VERDICTS] = {
+        [VERDICT_NONE] = "",
+        [VERDICT_AGREE] = ": device and host agree",
+        [VERDICT_MISMATCH] = ": MISMATCH between device and host",
+        [VERDICT_HARMLESS] = ": device and host differ harmlessly",
+        [VERDICT_UNPAIRED] = ": the host has no struct of this name",
+        [VERDICT_SKIPPED] = ": the host has no struct of this name, and needs none",
+    };
     const difference *const d = r->difference;
-    printf("%s%s\n", r->device->name,
-           d               ? ": MISMATCH between device and host"
-           : r->host       ? ": device and host agree"
-           : has_host_file ? ": the host has no struct of this name"
-                           : "");
+    const bool is_renamed = r->host && strcmp(r->host_name, r->device->name) != 0;
+    printf("%s%s%s\n", r->device->name, headings[r->verdict],
+           is_renamed ? text(" (%s on the host)", r->host_name) : "");
 
     /* One scale for all the drawings, so that they can be compared by eye. */
     const record *const unpacked = r->device->ignoring_pragma;
@@ -134,4 +140,6 @@ void report_draw(const report *r, bool has_host_file)
         printf("  warning (%s): %s\n", w->side, w->text);
     if (d)
         printf("  difference: %s\n  fix: %s\n", d->what, d->fix);
+    if (r->note)
+        printf("  note: %s\n", r->note);
 }

@@ -8,10 +8,22 @@ static json_t *text_or_null(const char *string)
     return string ? cli_json_text(string) : json_null();
 }
 
-static json_t *field_json(const char *name, uint64_t offset, uint64_t size)
+/* The rest comes from `f`, whose own numbers are too narrow for a struct. */
+static json_t *field_json(const char *name, uint64_t offset, uint64_t size, uint64_t count,
+                          const clp_field_info *f)
 {
-    return json_pack("{so sI sI}", "name", cli_json_text(name), "offset", (json_int_t)offset,
-                     "size", (json_int_t)size);
+    json_t *const field = json_pack("{so sI sI so sI}", "name", cli_json_text(name), "offset",
+                                    (json_int_t)offset, "size", (json_int_t)size, "type",
+                                    text_or_null(f->type), "count", (json_int_t)count);
+    if (f->bits) {
+        json_object_set_new(field, "bits", json_integer(f->bits));
+        json_object_set_new(field, "first_bit", json_integer(f->first_bit));
+    }
+    if (f->big_endian)
+        json_object_set_new(field, "big_endian", json_true());
+    if (f->is_view)
+        json_object_set_new(field, "view", json_true());
+    return field;
 }
 
 static json_t *shape_json(uint64_t size, uint64_t align, json_t *fields)
@@ -26,25 +38,31 @@ static json_t *record_json(const record *r)
         return json_null();
     json_t *const fields = json_array();
     for (const member *m = r->root.next; m; m = m->next) {
-        uint64_t size = member_size(m);
-        for (const member *outer = m->parent; outer; outer = outer->parent)
-            size *= outer->count;
+        const clp_field_info f = {
+            .type = m->type, .bits = (uint16_t)m->bits, .first_bit = (uint8_t)m->first_bit};
+        uint64_t count = 1;
+        for (const member *outer = m; outer; outer = outer->parent)
+            count *= outer->count;
         if (member_is_leaf(m))
-            json_array_append_new(fields, field_json(m->path, m->offset, size));
+            json_array_append_new(
+                fields, field_json(m->path, m->offset, count * m->element_size, count, &f));
     }
     return shape_json(r->root.element_size, r->root.align, fields);
 }
 
-static json_t *table_json(const table *t)
+json_t *layout_json(const clp_layout *layout, const table_row *rows)
 {
-    const clp_layout_info *const info = clp_layout_describe(t->layout);
+    const clp_layout_info *const info = clp_layout_describe(layout);
     if (!info)
         return json_null();
     json_t *const fields = json_array();
-    for (size_t i = 0; i < info->num_fields; i++)
-        json_array_append_new(fields,
-                              field_json(t->rows[i].path, info->fields[i].offset,
-                                         (uint64_t)info->fields[i].size * info->fields[i].count));
+    for (size_t i = 0; i < info->num_fields; i++) {
+        const clp_field_info *const f = &info->fields[i];
+        const uint64_t size = f->bits ? (f->first_bit + (uint64_t)f->bits * f->count + 7) / 8
+                                      : (uint64_t)f->size * f->count;
+        json_array_append_new(
+            fields, field_json(rows ? rows[i].path : f->name, f->offset, size, f->count, f));
+    }
     return shape_json(info->size, info->align, fields);
 }
 
@@ -67,8 +85,11 @@ json_t *report_json(const report *r)
                   r->difference != NULL, "difference", difference_json(r->difference), "warnings",
                   warnings, "device", record_json(r->device), "device_ignoring_pragma",
                   record_json(r->device->ignoring_pragma), "host", record_json(r->host));
+    json_object_set_new(result, "host_name", text_or_null(r->host_name));
+    json_object_set_new(result, "crosses", json_boolean(r->crosses));
+    json_object_set_new(result, "note", text_or_null(r->note));
     for (int kind = 0; kind < LAYOUT_KINDS; kind++)
         json_object_set_new(result, clp_layout_kind_name((clp_layout_kind)kind),
-                            table_json(&r->layouts[kind]));
+                            layout_json(r->layouts[kind].layout, r->layouts[kind].rows));
     return result;
 }

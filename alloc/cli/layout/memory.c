@@ -1,10 +1,14 @@
 #include "memory.h"
 
+#include "base/arith.h"
 #include "cli/cli.h"
 
+#include <fnmatch.h>
+#include <regex.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct block {
     struct block *older;
@@ -34,6 +38,14 @@ void *lasting(size_t count, size_t size)
     return b->bytes;
 }
 
+void *with_room(void *array, size_t count, size_t size)
+{
+    if (count == 0)
+        return lasting(1, size);
+    return clp_is_power_of_two(count) ? memcpy(lasting(2 * count, size), array, count * size)
+                                      : array;
+}
+
 char *text(const char *format, ...)
 {
     va_list arguments;
@@ -45,4 +57,24 @@ char *text(const char *format, ...)
     vsnprintf(result, size, format, arguments);
     va_end(arguments);
     return result;
+}
+
+const char *path_join(const char *outer, const char *inner)
+{
+    return text("%s%s%s", outer, *outer && *inner ? "_" : "", inner);
+}
+
+bool matches(const char *string, const char *pattern)
+{
+    return fnmatch(pattern, string, FNM_EXTMATCH) == 0;
+}
+
+bool has_match(const char *string, const char *expression)
+{
+    regex_t compiled;
+    if (regcomp(&compiled, expression, REG_EXTENDED | REG_NOSUB) != 0)
+        exit(cli_error("out of memory"));
+    const bool found = regexec(&compiled, string, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return found;
 }

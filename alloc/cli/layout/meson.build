@@ -33,8 +33,11 @@ endif
 if have_libclang
   cli_args += '-DCLI_LAYOUT=run_layout_program'
   cli_helpers += executable('clpool-layout',
-    'compare.c', 'draw.c', 'generate.c', 'json.c', 'layout.c', 'leaf.c', 'main.c', 'memory.c',
-    'names.c', 'parse.c', 'read.c', 'source.c', 'stand_ins.c', 'table.c', '../cli.c',
+    'compare.c', 'draw.c', 'fix.c', 'generate.c', 'json.c', 'judge.c', 'layout.c', 'main.c', 'map.c',
+    'memory.c', 'pair.c', 'table.c', 'view.c', 'wish.c',
+    'source/accept.c', 'source/errors.c', 'source/leaf.c', 'source/names.c', 'source/options.c',
+    'source/parse.c', 'source/read.c', 'source/source.c', 'source/stand_ins.c', 'source/uses.c',
+    '../check/check.c', '../check/flow.c', '../check/syntax.c', '../cli.c',
     c_args: [strict_args, layout_args,
       # Where a host header that includes clpool's own finds them, after or before they are installed.
       '-DCLI_INSTALLED_HEADERS="@0@"'.format(get_option('prefix') / get_option('includedir')),

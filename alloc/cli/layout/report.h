@@ -7,6 +7,16 @@
 
 #include <jansson.h>
 
+typedef enum verdict {
+    VERDICT_NONE, /* there is no host file */
+    VERDICT_AGREE,
+    VERDICT_MISMATCH,
+    VERDICT_HARMLESS, /* they differ, and `note` says why that does not count */
+    VERDICT_UNPAIRED, /* it crosses, and the host has no such struct */
+    VERDICT_SKIPPED,  /* it needs no partner, and `note` says why */
+    VERDICTS
+} verdict;
+
 typedef struct warning {
     const char *side;  /* "device" or "host" */
     const char *field; /* NULL if it concerns the whole struct */
@@ -15,14 +25,21 @@ typedef struct warning {
 } warning;
 
 typedef struct report {
-    const record *device;
-    const record *host;           /* NULL if it has no such struct */
-    const difference *difference; /* NULL if there is none */
+    record *device;
+    record *host;          /* NULL if it has no such struct */
+    const char *host_name; /* qualified */
+    bool crosses;
+    verdict verdict;
+    const difference *difference; /* NULL unless it is a mismatch */
+    const char *note;
     warning *warnings;
     table layouts[LAYOUT_KINDS]; /* of the device's fields */
 } report;
 
-void report_draw(const report *r, bool has_host_file);
+void report_draw(const report *r);
 json_t *report_json(const report *r);
+
+/* With `rows`, the fields take their names from there. */
+json_t *layout_json(const clp_layout *layout, const table_row *rows);
 
 #endif

@@ -12,21 +12,20 @@ typedef struct table_request {
     clp_layout_kind kind;
     const char *name; /* of the record; NULL numbers the fields, if it is only measured */
     bool keep_holes; /* turns the struct's holes into fields, so that `packed` has its very bytes */
+    bool with_views; /* a union's members are fields, besides the one that holds all of it */
     size_t base_align;
-    const char **keep_aligned; /* paths */
-    size_t num_keep_aligned;
 } table_request;
 
-/* What a field of the layout stands for. */
+/* What a field of the table stands for. */
 typedef struct table_row {
-    const member *member; /* a leaf, or a union that is kept as plain words; NULL for a hole */
+    const member *member; /* NULL for a hole */
     const char *path;
 } table_row;
 
 typedef struct table {
     clp_layout *layout; /* the caller's to destroy; NULL if there is a problem */
     const char *problem;
-    const table_row *rows; /* one for each of the layout's fields */
+    const table_row *rows; /* one for each of the layout's fields, but those that it makes up */
 } table;
 
 table table_create(const record *r, const table_request *request);

@@ -1,18 +1,18 @@
 #include "leaf.h"
 
 #include "base/arith.h"
-#include "memory.h"
+#include "cli/layout/memory.h"
 #include "source.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-void member_warn(member *m, bool unshareable, const char *what, const char *advice)
+void member_warn(member *m, member_hazard hazard, const char *what, const char *advice)
 {
-    if (m->unshareable)
+    if (m->hazard >= hazard)
         return;
     m->warning = text("%s %s; %s", *m->name ? text("field '%s'", m->path) : "it", what, advice);
-    m->unshareable = unshareable;
+    m->hazard = hazard;
 }
 
 typedef struct scalar {
@@ -76,10 +76,10 @@ static void read_pointer(member *m, CXType type)
     become(m, m->element_size == 8 ? "ulong" : "uint");
     m->type = m->element_size == 8 ? "pointer" : m->type;
     if (target == CXType_FunctionProto || target == CXType_FunctionNoProto)
-        member_warn(m, true, "is a function pointer, which OpenCL C does not have",
+        member_warn(m, HAZARD_UNSHAREABLE, "is a function pointer, which OpenCL C does not have",
                     "use a uint (cl_uint on the host) that selects the function");
     else
-        member_warn(m, false, "is a pointer, which the other side can follow only into SVM",
+        member_warn(m, HAZARD_RISKY, "is a pointer, which the other side can follow only into SVM",
                     "elsewhere use an index or offset in a ulong (cl_ulong on the host)");
 }
 
@@ -87,38 +87,43 @@ static void warn_of_width(member *m, CXType type, const type_names *names, bool 
 {
     const char *const safe = text("use %s (cl_%s on the host)", m->type, m->type);
     if (type.kind == CXType_Bool)
-        member_warn(m, true, "is a bool, whose size is up to each compiler",
+        member_warn(m, is_device ? HAZARD_UNSHAREABLE : HAZARD_HOST_ONLY,
+                    "is a bool, whose size is up to each compiler",
                     "use uchar (cl_uchar on the host), or uint to match a 4-byte cl_bool");
     else if (names->varying)
-        member_warn(m, true,
+        member_warn(m, HAZARD_UNSHAREABLE,
                     text("is a %s, whose size follows each side's address width", names->varying),
                     *m->type == 'u' ? "use ulong or uint (cl_ulong or cl_uint on the host)"
                                     : "use long or int (cl_long or cl_int on the host)");
     else if (!is_device && !names->fixed_width &&
              (type.kind == CXType_Long || type.kind == CXType_ULong))
-        member_warn(m, false, "is a long, which has 4 bytes on Windows and on 32-bit hosts",
+        member_warn(m, HAZARD_RISKY, "is a long, which has 4 bytes on Windows and on 32-bit hosts",
                     type.kind == CXType_Long ? "use cl_long" : "use cl_ulong");
     else if (type.kind == CXType_Enum && is_device)
-        member_warn(m, false, "is an enum, whose size is up to each compiler", safe);
+        member_warn(m, HAZARD_RISKY, "is an enum, whose size is up to each compiler", safe);
+}
+
+const char *leaf_type_name(CXType type)
+{
+    if (type.kind == CXType_Enum)
+        return scalar_name(
+            clang_getCanonicalType(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type))));
+    if (type.kind == CXType_Vector || type.kind == CXType_ExtVector)
+        return text("%s%lld", scalar_name(clang_getCanonicalType(clang_getElementType(type))),
+                    clang_getNumElements(type));
+    return scalar_name(type);
 }
 
 static void read_number(member *m, CXType type, const type_names *names, bool is_device)
 {
-    const char *name = scalar_name(type);
-    if (type.kind == CXType_Enum)
-        name = scalar_name(
-            clang_getCanonicalType(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type))));
-    if (type.kind == CXType_Vector || type.kind == CXType_ExtVector)
-        name = text("%s%lld", scalar_name(clang_getCanonicalType(clang_getElementType(type))),
-                    clang_getNumElements(type));
-    if (become(m, name)) {
+    if (become(m, leaf_type_name(type))) {
         warn_of_width(m, type, names, is_device);
         return;
     }
     m->lane_size = m->element_size;
     m->lanes = 1;
     member_warn(
-        m, true,
+        m, HAZARD_UNSHAREABLE,
         text("is a %s, which OpenCL C cannot share", take_string(clang_getTypeSpelling(type))),
         type.kind == CXType_LongDouble ? "use double (cl_double on the host)"
         : type.kind == CXType_Complex

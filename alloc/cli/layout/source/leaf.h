@@ -2,7 +2,7 @@
 #ifndef CLP_CLI_LAYOUT_LEAF_H
 #define CLP_CLI_LAYOUT_LEAF_H
 
-#include "record.h"
+#include "cli/layout/record.h"
 
 #include <clang-c/Index.h>
 
@@ -16,11 +16,14 @@ typedef struct type_names {
 /* Takes a type's typedefs one by one, the outermost first. */
 void type_names_add(type_names *names, const char *name);
 
+/* The OpenCL C name of a canonical type, such as "uint" or "float4"; "" if it has none. */
+const char *leaf_type_name(CXType type);
+
 /* Describes `m`, whose element has that canonical type and a known size. Returns false for a struct
  * or union, unless it is a vector of <CL/cl.h>. */
 bool leaf_read(member *m, CXType type, const type_names *names, bool is_device);
 
-/* The first warning that makes a member unshareable is the one that stays. */
-void member_warn(member *m, bool unshareable, const char *what, const char *advice);
+/* The first warning of the worst hazard is the one that stays. */
+void member_warn(member *m, member_hazard hazard, const char *what, const char *advice);
 
 #endif

@@ -4,26 +4,15 @@
 
 #include "base/arith.h"
 #include "cli/cli.h"
-#include "memory.h"
+#include "cli/layout/memory.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_FILE_MIB = 64, MAX_ERRORS_SHOWN = 10 };
-
-void source_options_add(source_options *options, char letter, const char *value)
-{
-    const char **const flags = lasting(options->num_flags + 2, sizeof *flags);
-    for (size_t i = 0; i < options->num_flags; i++)
-        flags[i] = options->flags[i];
-    flags[options->num_flags++] = text("-%c", letter);
-    flags[options->num_flags++] = value;
-    options->flags = flags;
-}
 
 /* The file is read once, here, so that it may be a pipe. */
 const struct CXUnsavedFile *source_load(const char *path)
@@ -52,12 +41,14 @@ static source *parsed_like(const source *model, unsigned ways)
 {
     source *const s = lasting(1, sizeof *s);
     *s = (source){.options = model->options,
+                  .build = model->build,
                   .is_device = model->is_device,
                   .ways = ways,
                   .files = model->files,
                   .num_files = model->num_files};
     source_parse(s);
-    s->names = source_is_sound(s) ? names_collect(s) : NULL;
+    if (source_is_sound(s))
+        names_collect(s);
     return s;
 }
 
@@ -93,19 +84,25 @@ static bool is_better(const source *a, const source *b)
     return in_a != in_b ? in_a > in_b : a->num_errors < b->num_errors;
 }
 
-static bool name_matches(const source *s, const char *pattern)
+static bool lacks_accessors(const source *s)
 {
-    return fnmatch(pattern, s->files[0].Filename, FNM_EXTMATCH) == 0;
+    unsigned i = 0;
+    while (i < s->num_errors && !strstr(s->errors[i].text, "'CLP_"))
+        i++;
+    return i < s->num_errors;
 }
 
 static bool is_worth_trying(const source *s, unsigned way)
 {
-    const bool is_kernel = s->is_device && name_matches(s, "*.cl");
+    const char *const path = s->files[0].Filename;
+    const bool is_kernel = s->is_device && matches(path, "*.cl");
     switch (way) {
     case AS_CPP:
-        return !s->is_device && !name_matches(s, "*.c");
+        return !s->is_device && !s->build.standard && !s->build.language && !matches(path, "*.c");
     case AS_OPENCL_2:
-        return s->is_device;
+        return s->is_device && !s->build.standard;
+    case WITH_ACCESSORS:
+        return s->is_device && lacks_accessors(s);
     case WITH_STAND_INS:
         return s->stopped && (s->is_device ? !is_kernel : s->options->host_target != NULL);
     case WITH_CL_TYPES:
@@ -115,13 +112,20 @@ static bool is_worth_trying(const source *s, unsigned way)
     }
 }
 
+static bool is_cpp(const source *s)
+{
+    const char *const said = s->build.standard ? s->build.standard : s->build.language;
+    return !s->is_device && (said ? matches(said, "*++*")
+                                  : matches(s->files[0].Filename, "*.@(hpp|hxx|hh|cpp|cxx|cc)"));
+}
+
 static source *find_way(const source *start)
 {
     /* Some ways help only after another has: cl_float4 for a foreign target needs stand-ins. */
-    static const unsigned ways[] = {AS_CPP,        WITH_STAND_INS,    AS_CPP, AS_OPENCL_2,
-                                    WITH_CL_TYPES, WITH_KERNEL_TYPES, AS_CPP};
-    const bool is_cpp = !start->is_device && name_matches(start, "*.@(hpp|hxx|hh|cpp|cxx|cc)");
-    source *best = parsed_like(start, is_cpp ? AS_CPP : 0);
+    static const unsigned ways[] = {
+        AS_CPP,        WITH_STAND_INS,    AS_CPP, WITH_ACCESSORS, AS_OPENCL_2,
+        WITH_CL_TYPES, WITH_KERNEL_TYPES, AS_CPP};
+    source *best = parsed_like(start, is_cpp(start) ? AS_CPP : 0);
     for (size_t i = 0; i < CLP_COUNT(ways) && best->num_errors > 0; i++) {
         if (best->ways & ways[i] || !is_worth_trying(best, ways[i]))
             continue;
@@ -129,7 +133,7 @@ static source *find_way(const source *start)
             ways[i] >= WITH_CL_TYPES && !best->is_device && best->options->host_target;
         source *const other =
             parsed_like(best, best->ways | ways[i] | (needs_libc ? WITH_STAND_INS : 0));
-        const bool improved = is_better(other, best);
+        const bool improved = ways[i] == WITH_ACCESSORS || is_better(other, best);
         source_close(improved ? best : other);
         best = improved ? other : best;
     }
@@ -177,8 +181,12 @@ static source *without_pragma_pack(const source *s)
 source *source_open(const struct CXUnsavedFile *file, bool is_device, const source_options *options)
 {
     source start = {.options = options, .is_device = is_device};
+    start.build = is_device ? options_for_kernel(options, file->Filename, file->Contents)
+                            : options_for_host(options, file->Filename);
     start.files = stand_ins_after(file, &start.num_files);
     source *const s = find_way(&start);
+    if (s->unit)
+        uses_collect(s);
     s->ignoring_pragma = source_is_sound(s) ? without_pragma_pack(s) : NULL;
     return s;
 }
@@ -190,42 +198,71 @@ bool source_is_sound(const source *s)
     return s->unit && s->num_harmful == 0;
 }
 
-static void report_assumptions(const source *s, const char *path, const char *side)
+static const char *side_of(const source *s)
 {
-    if (s->ways & (WITH_CL_TYPES | WITH_KERNEL_TYPES))
-        cli_error("note: %s uses types that it does not declare; %s they are taken from <CL/cl.h>",
-                  path, side);
+    const char *const target = s->options->host_target;
+    return s->is_device ? "as OpenCL C" : text("for %s", target ? target : "the host");
+}
+
+const char *source_advice(const source *s)
+{
+    return s->is_device ? "if its build passes -I or -D, give them in --kernel-options"
+                        : "if its build passes -I, -D or -std, give them in --host-options, or use "
+                          "--compile-commands";
+}
+
+void source_note_errors(const source *s, const char *consequence)
+{
     if (s->num_errors > 0)
-        cli_error("note: %s has %u error%s %s, %s; the first is\n%s", path, s->num_errors,
-                  s->num_errors == 1 ? "" : "s", side,
-                  s->lacks_headers ? "perhaps since that target's own headers are not installed"
-                                   : "but in functions alone",
-                  s->errors[0].text);
+        cli_error("note: %s has %u error%s %s%s, %s; the first is\n%s", s->files[0].Filename,
+                  s->num_errors, s->num_errors == 1 ? "" : "s", side_of(s),
+                  s->lacks_headers ? " (that target's own headers are not installed)" : "",
+                  consequence, s->errors[0].text);
+}
+
+/* In a string literal, a raw string, or the argument of a macro that makes a string of it. */
+static bool keeps_kernels_in_strings(const source *s)
+{
+    const char *const contents = s->files[0].Contents;
+    if (!s->is_device || (source_is_sound(s) && (s->has_kernels || (s->names && !s->num_errors))))
+        return false;
+    return has_match(contents, "\"([^\"\n]|\\\\\r?\n)*(__kernel|kernel[ \t]+void)") ||
+           (has_match(contents, "\\<R\"[[:alnum:]_]*\\(|\"\"\"|STRINGI[FZ]") &&
+            has_match(contents, "kernel[[:space:]]+void"));
 }
 
 bool source_report(const source *s)
 {
     const char *const path = s->files[0].Filename;
-    const char *const target = s->is_device ? NULL : s->options->host_target;
-    const char *const side =
-        s->is_device ? "as OpenCL C" : text("for %s", target ? target : "the host");
+    if (keeps_kernels_in_strings(s)) {
+        cli_error("%s seems to keep its kernels in strings, which are not read. 'clpool run "
+                  "--save-kernels FOLDER -- PROGRAM' saves each as a file, with its options",
+                  path);
+        return false;
+    }
     if (source_is_sound(s)) {
-        report_assumptions(s, path, side);
+        if (s->ways & (WITH_CL_TYPES | WITH_KERNEL_TYPES))
+            cli_error("note: %s uses types that it does not declare; %s they are taken from "
+                      "<CL/cl.h>",
+                      path, side_of(s));
         return true;
     }
     if (!s->unit) {
-        cli_error("libclang cannot compile %s %s%s", path, side,
-                  target ? "; --host-target takes a triple such as i386-linux-gnu or "
-                           "x86_64-pc-windows-msvc"
-                         : "");
+        cli_error("libclang cannot compile %s %s%s%s", path, side_of(s),
+                  s->build.standard ? text("; does it know the standard '%s'?", s->build.standard)
+                                    : "",
+                  !s->is_device && s->options->host_target
+                      ? "; --host-target takes a triple such as i386-linux-gnu or "
+                        "x86_64-pc-windows-msvc"
+                      : "");
         return false;
     }
     for (unsigned i = 0, shown = 0; i < s->num_errors && shown < MAX_ERRORS_SHOWN; i++)
-        if (!s->errors[i].harmless) {
+        if (!s->errors[i].harmless || i == 0) { /* the first may be the cause of the others */
             fprintf(stderr, "%s\n", s->errors[i].text);
             shown++;
         }
-    cli_error("%s has %u error%s %s; if its build passes -I or -D, pass them here too", path,
-              s->num_harmful, s->num_harmful == 1 ? "" : "s", side);
+    cli_error("%s has %u error%s %s; %s", path, s->num_errors, s->num_errors == 1 ? "" : "s",
+              side_of(s), source_advice(s));
     return false;
 }

@@ -1,7 +1,7 @@
 /* From the compiler's types to a record. Every size and offset is the compiler's own. */
 #include "base/arith.h"
+#include "cli/layout/memory.h"
 #include "leaf.h"
-#include "memory.h"
 #include "source.h"
 
 #include <stdlib.h>
@@ -10,9 +10,10 @@
 enum { MAX_MEMBERS = 16384, MAX_DEPTH = 64 };
 
 typedef struct reader {
-    const source *source;
+    source *source;
     member *parent, *last; /* where the next member goes: in the tree, and in the list */
     unsigned count;
+    spacer *spacers; /* since the last member */
     const char *problem;
 } reader;
 
@@ -29,9 +30,9 @@ static void check_declaration(reader *r, CXCursor declaration)
 {
     if (!clang_isDeclaration(declaration.kind))
         return;
-    const source_error *const error = source_error_in(r->source, declaration);
+    const source_error *const error = source_error_behind(r->source, declaration);
     if (error)
-        fail(r, text("it depends on\n%s", error->text));
+        fail(r, text("it depends on an error; %s\n%s", source_advice(r->source), error->text));
     else if (clang_isInvalidDeclaration(declaration))
         fail(r, "it depends on a declaration that has errors");
 }
@@ -41,6 +42,14 @@ static void check_declaration(reader *r, CXCursor declaration)
 static bool is_array(CXType type)
 {
     return type.kind == CXType_ConstantArray || type.kind == CXType_IncompleteArray;
+}
+
+static void add_dimension(member *m, long long length)
+{
+    if (m->num_dimensions < MAX_DIMENSIONS)
+        m->dimensions[m->num_dimensions++] = 1;
+    m->dimensions[m->num_dimensions - 1] *= (uint64_t)length;
+    m->count *= (uint64_t)length;
 }
 
 /* Follows typedefs and arrays down to one element, and returns its canonical type. */
@@ -56,8 +65,7 @@ static CXType unwrap(reader *r, member *m, CXType type, type_names *names)
             type_names_add(names, take_string(clang_getCursorSpelling(declaration)));
             type = clang_getTypedefDeclUnderlyingType(declaration);
         } else if (is_array(type)) {
-            m->is_array = true;
-            m->count *= type.kind == CXType_ConstantArray ? (uint64_t)clang_getArraySize(type) : 0;
+            add_dimension(m, type.kind == CXType_ConstantArray ? clang_getArraySize(type) : 0);
             type = clang_getArrayElementType(type);
         } else if (type.kind == CXType_Atomic) {
             m->is_atomic = true;
@@ -68,8 +76,7 @@ static CXType unwrap(reader *r, member *m, CXType type, type_names *names)
             const CXType element = clang_Type_getTemplateArgumentAsType(type, 0);
             if (clang_Type_getSizeOf(canonical) <= 0 || clang_Type_getSizeOf(element) <= 0)
                 return canonical;
-            m->is_array = true;
-            m->count *= (uint64_t)(clang_Type_getSizeOf(canonical) / clang_Type_getSizeOf(element));
+            add_dimension(m, clang_Type_getSizeOf(canonical) / clang_Type_getSizeOf(element));
             type = element;
         } else {
             return canonical;
@@ -83,10 +90,12 @@ static member *member_add(reader *r, const char *name, uint64_t offset)
 {
     member *const parent = r->parent, *const m = lasting(1, sizeof *m);
     *m = (member){.name = name,
-                  .path = text("%s%s%s", parent->path, *parent->path && *name ? "_" : "", name),
+                  .path = path_join(parent->path, name),
                   .offset = parent->offset + offset,
+                  .spacers = r->spacers,
                   .parent = parent,
                   .depth = parent->depth + 1};
+    r->spacers = NULL;
     member *older = r->last;
     while (older != parent && older->parent != parent)
         older = older->parent;
@@ -106,7 +115,7 @@ static const char *declaration_of(const member *m, CXType type)
                         m->kind == MEMBER_UNION    ? "union"
                         : m->kind == MEMBER_STRUCT ? "struct"
                                                    : "enum",
-                        m->is_array ? text("[%llu]", (unsigned long long)m->count) : "");
+                        m->num_dimensions ? text("[%llu]", (unsigned long long)m->count) : "");
     const char *const function = strstr(spelling, "(*");
     const int split = function ? (int)(function - spelling) + 2 : (int)strcspn(spelling, "[");
     const bool spaced = *m->name && !strchr("* ", spelling[split - 1]);
@@ -121,22 +130,33 @@ static enum CXChildVisitResult find_aligned(CXCursor cursor, CXCursor parent, CX
 }
 
 /* libclang does not evaluate a field's alignment attribute, but prints it with macros expanded.
- * Where that is no plain number, the most that the field's place allows is a safe answer. */
-static uint64_t asked_alignment(const member *m, CXCursor field)
+ * Where that is no plain number, the answer is `most`. */
+uint64_t asked_alignment(CXCursor declaration, uint64_t most)
 {
     bool found = false;
-    clang_visitChildren(field, find_aligned, &found);
+    clang_visitChildren(declaration, find_aligned, &found);
     if (!found)
         return 0;
-    const uint64_t most = UINT64_C(1)
-                          << clp_lowest_bit((m->offset - m->parent->offset) | m->parent->align);
-    const char *const printed = take_string(clang_getCursorPrettyPrinted(field, NULL));
-    const char *const word = strcasestr(printed, "align");
-    const char *const argument = word ? strchr(word, '(') : NULL;
+    const char *argument = NULL;
+    for (const char *at = take_string(clang_getCursorPrettyPrinted(declaration, NULL));
+         (at = strcasestr(at, "align")); at++)
+        if (!strncmp(at + 5, "ed(", 3) || !strncmp(at + 5, "as(", 3))
+            argument = at + 7;
     char *end = NULL;
     const uint64_t number = argument ? strtoull(argument + 1, &end, 0) : 0;
     const bool is_plain = clp_is_power_of_two(number) && !end[strspn(end, "uUlL)")];
     return is_plain ? clp_min(number, most) : most;
+}
+
+static void add_spacer(reader *r, CXCursor field)
+{
+    const CXType type = clang_getCanonicalType(clang_getCursorType(field));
+    spacer **end = &r->spacers;
+    while (*end)
+        end = &(*end)->next;
+    *end = lasting(1, sizeof **end);
+    **end = (spacer){leaf_type_name(type), (uint64_t)clang_Type_getSizeOf(type),
+                     (uint64_t)clang_getFieldDeclBitWidth(field), NULL};
 }
 
 static enum CXVisitorResult visit_field(CXCursor field, CXClientData data)
@@ -146,8 +166,10 @@ static enum CXVisitorResult visit_field(CXCursor field, CXClientData data)
     const char *name = take_string(clang_getCursorSpelling(field));
     const long long bit = clang_Cursor_getOffsetOfField(field);
     name = strchr(name, '(') ? "" : name;
-    if (clang_Cursor_isBitField(field) && !*name)
+    if (clang_Cursor_isBitField(field) && !*name) {
+        add_spacer(r, field);
         return CXVisit_Continue;
+    }
     if (bit < 0)
         fail(r, text("field '%s' has no known offset", name));
     member *const m = member_add(r, name, (uint64_t)bit / 8);
@@ -155,16 +177,22 @@ static enum CXVisitorResult visit_field(CXCursor field, CXClientData data)
     if (r->problem)
         return CXVisit_Break;
     m->declaration = declaration_of(m, type);
-    m->asked_align = clp_max(m->asked_align, asked_alignment(m, field));
+    const uint64_t allowed = UINT64_C(1) << clp_lowest_bit((uint64_t)bit / 8 | m->parent->align);
+    m->asked_align = clp_max(m->asked_align, asked_alignment(field, allowed));
+    CXFile file = NULL;
+    clang_getExpansionLocation(clang_getCursorLocation(field), &file, NULL, NULL, &m->position);
+    m->file = take_string(clang_getFileName(file));
+    m->is_read = facts_of(r->source, field)->marks & MARK_READ;
+    m->accepted |= has_ignore_comment(field);
     if (clang_Cursor_isBitField(field)) {
         m->kind = MEMBER_BITS;
-        m->type = NULL;
+        m->type = clang_getCanonicalType(type).kind == CXType_Char_U ? "uchar" : m->type;
         m->first_bit = (uint64_t)bit % 8;
         m->bits = (uint64_t)clang_getFieldDeclBitWidth(field);
         m->lane_size = m->element_size = (m->first_bit + m->bits + 7) / 8;
         m->declaration = text("%s : %d", m->declaration, (int)m->bits);
-        member_warn(m, true, "is a bit-field, which OpenCL C does not have",
-                    "use a uint (cl_uint on the host), with masks and shifts");
+        member_warn(m, HAZARD_HOST_ONLY, "is a bit-field, which OpenCL C does not have",
+                    "read its bytes as a uint, with masks and shifts, or use 'clpool generate'");
     }
     return CXVisit_Continue;
 }
@@ -204,7 +232,8 @@ static void read_struct(reader *r, member *m, CXType type)
         clang_visitChildren(clang_getSpecializedCursorTemplate(declaration), find_class_parts,
                             &hidden);
     if (parts.is_virtual || parts.bases > 1 || hidden.is_virtual || hidden.bases > 0) {
-        member_warn(m, true, "is a class with virtual members or with bases that cannot be shown",
+        member_warn(m, HAZARD_UNSHAREABLE,
+                    "is a class with virtual members or with bases that cannot be shown",
                     "use a plain struct");
     } else if (parts.bases == 1) {
         member *const base = member_add(r, "", 0);
@@ -212,6 +241,9 @@ static void read_struct(reader *r, member *m, CXType type)
         read_type(r, base, parts.base);
     }
     clang_Type_visitFields(type, visit_field, r);
+    m->last_spacers = r->spacers;
+    r->spacers = NULL;
+    accept_members(r->source, declaration, m);
     r->parent = outer;
 }
 
@@ -243,29 +275,33 @@ static void read_type(reader *r, member *m, CXType type)
     m->element_size = (uint64_t)size;
     m->align = (uint64_t)align;
     if (m->count == 0)
-        member_warn(m, true, "is an array without a length, which OpenCL C does not have",
-                    "give it one, or pass it as an argument of its own");
+        member_warn(m, HAZARD_HOST_ONLY,
+                    "is an array without a length, which OpenCL C does not have",
+                    "give it one, pass it as an argument of its own, or use 'clpool generate'");
     if (!leaf_read(m, element, &names, r->source->is_device))
         read_struct(r, m, element);
     m->asked_align = m->align > plain_alignment(m) ? m->align : 0;
 }
 
-static record *read_named(const source *s, const struct_name *name, const char **problem)
+static record *read_named(source *s, const struct_name *name, const char **problem)
 {
     record *const result = lasting(1, sizeof *result);
     CXFile file = NULL;
-    unsigned line = 0;
-    clang_getExpansionLocation(clang_getCursorLocation(name->definition), &file, &line, NULL, NULL);
+    unsigned line = 0, position = 0;
+    clang_getExpansionLocation(clang_getCursorLocation(name->definition), &file, &line, NULL,
+                               &position);
     *result = (record){.name = name->name,
                        .place = text("%s:%u", take_string(clang_getFileName(file)), line),
                        .root = {.name = "", .path = ""}};
+    result->root.file = take_string(clang_getFileName(file));
+    result->root.position = position;
     reader r = {.source = s, .last = &result->root};
     read_type(&r, &result->root, clang_getCursorType(name->cursor));
     *problem = r.problem;
     return r.problem ? NULL : result;
 }
 
-const record *record_read(const source *s, const struct_name *name, const char **problem)
+record *record_read(source *s, const struct_name *name, const char **problem)
 {
     record *const result = read_named(s, name, problem);
     const struct_name *const twin =

@@ -2,12 +2,12 @@
  *
  *   apple   Apple's names for the OpenCL headers
  *   libc    empty C, POSIX and C++ headers, for a target whose own are missing
- *   device  <clpool/access.h>; and the host's type names, for a header that is read as OpenCL C
+ *   device  clpool's own; and the host's type names, for a header that is read as OpenCL C
  *
  * This machine's C library would give another target wrong sizes. The compiler's freestanding
  * <stdint.h> and the like give right ones. */
 #include "base/arith.h"
-#include "memory.h"
+#include "cli/layout/memory.h"
 #include "program/source.h"
 #include "source.h"
 
@@ -90,6 +90,7 @@ static const char *const fixed[][2] = {
     {"device/CL/cl_platform.h", cl_types_for_device},
     {"device/CL/cl.h", "#include <CL/cl_platform.h>\n"},
     {"device/CL/opencl.h", "#include <CL/cl_platform.h>\n"},
+    {"device/clpool/heap/tables.h", "#include <clpool/heap.h>\n"},
     {"apple/OpenCL/cl.h", "#include <CL/cl.h>\n"},
     {"apple/OpenCL/opencl.h", "#include <CL/opencl.h>\n"},
 };
@@ -102,10 +103,12 @@ static struct CXUnsavedFile header(const char *name, const char *contents)
 struct CXUnsavedFile *stand_ins_after(const struct CXUnsavedFile *file, unsigned *count)
 {
     struct CXUnsavedFile *const files =
-        lasting(2 + CLP_COUNT(fixed) + sizeof libc_headers / 2, sizeof *files);
+        lasting(3 + CLP_COUNT(fixed) + sizeof libc_headers / 2, sizeof *files);
     unsigned n = 0;
     files[n++] = *file;
     files[n++] = header("device/clpool/access.h", clp_access_header);
+    files[n++] =
+        header("device/clpool/heap.h", text("#include <clpool/access.h>\n%s", clp_heap_header));
     for (size_t i = 0; i < CLP_COUNT(fixed); i++)
         files[n++] = header(fixed[i][0], fixed[i][1]);
     for (const char *name = libc_headers; *name; name = strchr(name, ' ') + 1)
