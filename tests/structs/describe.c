@@ -110,6 +110,12 @@ Test(describe, a_union_whose_member_can_have_no_accessor_is_still_one_field)
     HAS(result.err, "\"class\" is a keyword");
 }
 
+Test(describe, a_name_that_is_reserved_for_the_system_loses_its_underscores)
+{
+    SAYS(GENERATE("struct S { int on : 1, __reserved_1 : 31; int _own; };", "--layout=natural"), 0,
+         "int reserved_1 : 31", "int _own");
+}
+
 Test(describe, json_gives_each_fields_type)
 {
     const char text[] = "struct S { unsigned a : 3; short b[2]; union { int i; float f; }; };";

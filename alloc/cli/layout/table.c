@@ -159,6 +159,8 @@ static clp_field field_for(builder *b, const level *l, const member *m)
         field.is_union = field.is_packed = m->kind == MEMBER_UNION;
         field.keep_aligned = field.is_union && !l->in_union && whole_union(m).keep_aligned;
     }
+    if (b->request->name && !l->in_union && !strncmp(field.name, "__", 2))
+        field.name += strspn(field.name, "_"); /* as in system headers, which users cannot edit */
     field.align = narrow(clp_max(field.align, m->asked_align));
     field.keep_aligned |= wish->keep_aligned || (m->is_atomic && !l->in_union);
     field.big_endian = wish->big_endian;
