@@ -41,6 +41,7 @@ typedef struct column {
 /* Copies from `piece` to twice as many bytes, as the first `piece` and the last. */
 CLP_INLINE void copy_ends(column c, size_t bytes, size_t piece)
 {
+#pragma GCC unroll 8
     for (; c.count > 0; c.count--, c.to += c.to_stride, c.from += c.from_stride) {
         memcpy(c.to, c.from, piece);
         if (bytes != piece)

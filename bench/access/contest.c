@@ -1,5 +1,7 @@
 #include "contest.h"
 
+#include "setup.h"
+
 #include "base/arith.h"
 #include "base/random.h"
 #include "harness/harness.h"
@@ -16,10 +18,6 @@ enum {
     MAX_ENTRANTS = 12
 };
 static const cl_ulong key = UINT64_C(0x89ABCDEF01234567);
-
-typedef struct shape {
-    size_t group, each;
-} shape;
 
 typedef struct runner {
     task what;
@@ -59,37 +57,49 @@ static void set_record(const clp_layout *layout, void *base, size_t i, values r)
 
 static void *new_period(const runner *r)
 {
-    void *const bytes = calloc(clp_layout_bytes(r->layout, PERIOD), 1);
-    if (!bytes)
-        bench_fail("out of memory");
-    return bytes;
+    return new_bytes(clp_layout_bytes(r->layout, PERIOD));
+}
+
+static cl_ulong sum_of(values r)
+{
+    return r.t + (cl_ulong)r.a + r.v;
 }
 
 /* Random records. In the planted ones, every byte of every field is needed to make the key. */
-static void fill_for_search(runner *r)
+static values input(const runner *r, size_t i)
+{
+    uint64_t state = i;
+    const uint64_t bits = clp_random(&state);
+    values record = {has_t(r->layout) ? (cl_uchar)bits : 0, (cl_uint)(bits >> 32),
+                     clp_random(&state)};
+    if (i % (PERIOD / PLANTED + 1) == 0)
+        record.v = (record.v << 32 | (cl_uint)(key - record.v)) - record.t - record.a;
+    return record;
+}
+
+static values output(const runner *r, size_t n)
+{
+    const cl_ulong sum = sum_of(input(r, n % PERIOD));
+    return r->what == TASK_CHANGE ? (values){(cl_uchar)sum, (cl_uint)(sum >> 32), sum}
+                                  : (values){(cl_uchar)(n + key), (cl_uint)(n * 3 + key), n + key};
+}
+
+static bool writes(task what)
+{
+    return what == TASK_WRITE || what == TASK_CHANGE;
+}
+
+static void fill(runner *r)
 {
     void *const period = new_period(r);
-    uint64_t state = 1;
     for (size_t i = 0; i < PERIOD; i++) {
-        const uint64_t bits = clp_random(&state);
-        values record = {has_t(r->layout) ? (cl_uchar)bits : 0, (cl_uint)(bits >> 32),
-                         clp_random(&state)};
-        if (i % (PERIOD / PLANTED + 1) == 0)
-            record.v = (record.v << 32 | (cl_uint)(key - record.v)) - record.t - record.a;
-        set_record(r->layout, period, i, record);
-        const cl_ulong sum = record.t + (cl_ulong)record.a + record.v;
-        for (size_t n = i; n < r->count && (cl_uint)(sum + (sum >> 32)) == (cl_uint)key;
-             n += PERIOD)
+        set_record(r->layout, period, i, input(r, i));
+        const cl_ulong sum = sum_of(input(r, i));
+        const bool found = !writes(r->what) && (cl_uint)(sum + (sum >> 32)) == (cl_uint)key;
+        for (size_t n = i; n < r->count && found; n += PERIOD)
             r->expected_hits += (cl_uint)n | 1;
     }
-    cl_command_queue queue = bench_open_device()->queue;
-    size_t filled = clp_layout_bytes(r->layout, PERIOD);
-    bench_check(clEnqueueWriteBuffer(queue, r->records, CL_TRUE, 0, filled, period, 0, NULL, NULL),
-                "writing");
-    for (; filled < clp_layout_bytes(r->layout, r->count); filled *= 2)
-        bench_check(
-            clEnqueueCopyBuffer(queue, r->records, r->records, 0, filled, filled, 0, NULL, NULL),
-            "copying");
+    repeat(r->records, period, clp_layout_bytes(r->layout, PERIOD), r->count / PERIOD);
     free(period);
 }
 
@@ -105,8 +115,7 @@ static void verify_written(const runner *r)
                     "reading");
         memcpy(expected, seen, bytes); /* the padding may be anything */
         for (size_t i = 0, n = samples[s] * PERIOD; i < PERIOD; i++, n++)
-            set_record(r->layout, expected, i,
-                       (values){(cl_uchar)(n + key), (cl_uint)(n * 3 + key), n + key});
+            set_record(r->layout, expected, i, output(r, n));
         if (memcmp(seen, expected, bytes) != 0)
             bench_fail("%s wrote wrong records", r->who->name);
     }
@@ -138,19 +147,11 @@ static double run_once(void *state)
 static cl_kernel build(const runner *r, shape launch)
 {
     char *source = NULL;
-    if (asprintf(
-            &source, "#define GROUP %zu\n#define EACH %zu\n#define READ %s\n#define WRITE %s\n%s",
-            launch.group, launch.each, r->who->read, r->who->write, kernel_source(r->what)) < 0)
+    if (asprintf(&source, "#define READ %s\n#define WRITE %s\n%s", r->who->read, r->who->write,
+                 kernel_source(r->what)) < 0)
         bench_fail("out of memory");
-    const clp_program_config config = {.layouts = &r->layout, .num_layouts = 1};
-    cl_int status = CL_SUCCESS;
-    cl_program program =
-        clp_program_build(bench_open_device()->context, source, &config, NULL, &status);
-    bench_check(status, r->who->name);
+    cl_kernel kernel = new_kernel(r->layout, launch, source);
     free(source);
-    cl_kernel kernel = clCreateKernel(program, "run", &status);
-    bench_check(status, "clCreateKernel");
-    clReleaseProgram(program);
     const cl_uint mask = (cl_uint)(r->count - 1);
     bench_check(clSetKernelArg(kernel, 0, sizeof r->records, &r->records) |
                     clSetKernelArg(kernel, 1, sizeof r->hits, &r->hits) |
@@ -163,8 +164,7 @@ static cl_kernel build(const runner *r, shape launch)
 /* Keeps the quickest shape, so that no entrant loses for want of tuning. */
 static void choose_shape(runner *r, bool tuned)
 {
-    static const shape shapes[] = {{256, 1}, {256, 4}, {256, 2}, {128, 8}};
-    const size_t count = bench_quick() || !tuned ? 1 : CLP_COUNT(shapes);
+    const size_t count = bench_quick() || !tuned ? 1 : SHAPES;
     double best = 0;
     for (size_t k = 0; k < count; k++) {
         runner trial = *r;
@@ -188,26 +188,22 @@ static void choose_shape(runner *r, bool tuned)
 static runner runner_create(const contest *field, const entrant *who, task what, bool tuned)
 {
     runner r = {.what = what, .who = who, .count = record_count()};
-    cl_context context = bench_open_device()->context;
-    cl_int status = CL_SUCCESS;
-    r.layout = clp_layout_create("R", who->kind, field->fields, field->num_fields, 0, &status);
-    bench_check(status, "clp_layout_create");
-    r.records = clCreateBuffer(context, 0, clp_layout_bytes(r.layout, r.count), NULL, &status);
-    bench_check(status, "clCreateBuffer");
-    r.hits = clCreateBuffer(context, 0, sizeof(cl_uint), NULL, &status);
-    bench_check(status, "clCreateBuffer");
-    fill_for_search(&r); /* for a write, this is what must be gone afterwards */
-    if (what == TASK_WRITE)
-        r.expected_hits = 0;
+    r.layout = new_layout(who->kind, field->fields, field->num_fields, 0);
+    r.records = new_buffer(clp_layout_bytes(r.layout, r.count));
+    r.hits = new_buffer(sizeof(cl_uint));
+    fill(&r);
     choose_shape(&r, tuned);
-    if (what == TASK_WRITE)
+    if (writes(what)) {
+        fill(&r);
+        run_once(&r);
         verify_written(&r);
+    }
     return r;
 }
 
 void contest_run(const contest *field, task what, bool tuned)
 {
-    static const char *const verbs[] = {"Read", "Write", "Gather"};
+    static const char *const verbs[] = {"Read", "Write", "Gather", "Read, change and write"};
     char title[96];
     snprintf(title, sizeof title, "%s %s%s", verbs[what], field->record,
              tuned ? ", best launch shape" : "");

@@ -4,7 +4,7 @@
 
 #include <clpool/layout.h>
 
-typedef enum task { TASK_READ, TASK_WRITE, TASK_GATHER } task;
+typedef enum task { TASK_READ, TASK_WRITE, TASK_GATHER, TASK_CHANGE } task;
 
 /* One way. `read` is an expression for t + a + v of record `i` at `p`, and `write` a statement that
  * stores those three variables there. A record with no `t` leaves it out. */

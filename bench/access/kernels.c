@@ -17,7 +17,8 @@
     "}\n"                                                                              \
     "#define AS(T) ((global T *)p)[i]\n"                                               \
     "#define EACH_RECORD _Pragma(\"unroll\") for (uint k = 0; k < EACH; k++)\n"        \
-    "#define INDEX (get_group_id(0) * GROUP * EACH + k * GROUP + get_local_id(0))\n"   \
+    "#define FIRST (get_group_id(0) * GROUP * EACH + k * GROUP)\n"                     \
+    "#define INDEX (FIRST + get_local_id(0))\n"                                        \
     "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\n"                      \
     "void run(global uchar *restrict p, global uint *restrict hits, ulong key, uint mask)\n"
 
@@ -39,6 +40,7 @@ const char *kernel_source(task what)
         [TASK_READ] = SEARCH("INDEX"),
         [TASK_GATHER] = SEARCH("scramble(INDEX, mask)"),
         [TASK_WRITE] = PRELUDE "{\n"
+                               "    CLP_STAGE(R, stage, GROUP);\n"
                                "    EACH_RECORD {\n"
                                "        const size_t i = INDEX;\n"
                                "        const uchar t = i + key;\n"
@@ -47,6 +49,18 @@ const char *kernel_source(task what)
                                "        WRITE;\n"
                                "    }\n"
                                "}\n",
+        [TASK_CHANGE] = PRELUDE "{\n"
+                                "    CLP_STAGE(R, stage, GROUP);\n"
+                                "    ulong sums[EACH];\n"
+                                "    EACH_RECORD { const size_t i = INDEX; sums[k] = READ; }\n"
+                                "    EACH_RECORD {\n"
+                                "        const size_t i = INDEX;\n"
+                                "        const ulong v = sums[k];\n"
+                                "        const uint a = v >> 32;\n"
+                                "        const uchar t = v;\n"
+                                "        WRITE;\n"
+                                "    }\n"
+                                "}\n",
     };
     return sources[what];
 }

@@ -1,6 +1,7 @@
 /* Reading, writing and gathering records: padded, in the compiler's packed struct, and through the
  * accessors. The padded baseline is the best there is, one 16-byte access for each record. */
 #include "contest.h"
+#include "races.h"
 
 #include "base/arith.h"
 #include "harness/harness.h"
@@ -35,14 +36,16 @@ static const entrant twelve_ways[] = {
 
 #define STRUCT13(T) \
     MEMBER(T, t) "+" MEMBER(T, a) "+" MEMBER(T, v), ASSIGN(T, t) ASSIGN(T, a) ASSIGN(T, v)
+#define PADDED13                                                                               \
+    "padded, one uint4", CLP_LAYOUT_REORDERED, GET_UINT4("as_ulong(w.xy) + w.z + (uchar)w.w"), \
+        "AS(uint4) = (uint4)(as_uint2(v), a, t)"
 #define FIELDS13 GET(t) "+" GET(a) "+" GET(v), SET(t) SET(a) SET(v)
 #define WHOLE13 GET_RECORD("r.v + r.a + r.t"), SET_RECORD("t, a, v")
 
 static const clp_field thirteen[] = {
     {.name = "t", .type = "uchar"}, {.name = "a", .type = "uint"}, {.name = "v", .type = "ulong"}};
 static const entrant thirteen_ways[] = {
-    {"padded, one uint4", CLP_LAYOUT_REORDERED, GET_UINT4("as_ulong(w.xy) + w.z + (uchar)w.w"),
-     "AS(uint4) = (uint4)(as_uint2(v), a, t)"},
+    {PADDED13},
     {"padded, plain struct", CLP_LAYOUT_REORDERED, STRUCT13(padded13)},
     {"compiler's packed struct", CLP_LAYOUT_PACKED, STRUCT13(packed13)},
     {"reordered, by field", CLP_LAYOUT_REORDERED, FIELDS13},
@@ -55,6 +58,16 @@ static const entrant thirteen_ways[] = {
      "COLUMN(tile13, t) = t; COLUMN(tile13, a) = a; COLUMN(tile13, v) = v"},
     {"tiled, by field", CLP_LAYOUT_TILED, FIELDS13},
     {"tiled, whole", CLP_LAYOUT_TILED, WHOLE13},
+};
+
+#define GROUP13                    \
+    GET_RECORD("r.v + r.a + r.t"), \
+        "const CLP_RECORD(R) r = {t, a, v}; CLP_GROUP_SET_RECORD(R, p, FIRST, GROUP, stage, r)"
+
+static const entrant group_ways[] = {
+    {PADDED13},
+    {"packed, whole", CLP_LAYOUT_PACKED, WHOLE13},
+    {"packed, group write", CLP_LAYOUT_PACKED, GROUP13},
 };
 
 int main(int argc, char **argv)
@@ -72,5 +85,14 @@ int main(int argc, char **argv)
     /* Giving a work-item several records speeds up a GPU's reads, the compiler's most of all. */
     for (size_t k = 0; k < CLP_COUNT(contests) && bench_open_device()->is_gpu; k++)
         contest_run(&contests[k], TASK_READ, true);
+
+    static const contest groups = {"13-byte records in groups", thirteen, CLP_COUNT(thirteen),
+                                   group_ways, CLP_COUNT(group_ways)};
+    contest_run(&groups, TASK_WRITE, true);
+    contest_run(&groups, TASK_CHANGE, true);
+    race_bit_fields();
+    race_q4();
+    race_device_conversions();
+    race_host_conversions();
     return 0;
 }
