@@ -9,16 +9,17 @@
 
 enum {
     MAX_MOVES = 256,    /* in one pass over the records */
-    BLOCK_BYTES = 4096, /* of either side: a block stays in the cache, and the next is prefetched */
-    MIN_BLOCK = 16      /* records in tiles, so that a column gives whole cache lines */
+    BLOCK_BYTES = 2048, /* of either side: a block stays in the cache, and the next is prefetched */
+    MIN_BLOCK = 64      /* records in tiles, so that a column gives whole cache lines */
 };
 
 /* Bytes with the same place in each record, or else one element that is or becomes a bit-field. */
 typedef struct move {
     const clp_leaf *to, *from;
     uint32_t to_bit, from_bit;
-    uint32_t bytes; /* 0 for a bit-field */
-    uint32_t swap;  /* the bytes of each lane to reverse; 1 for none */
+    uint32_t bytes;            /* 0 for a bit-field */
+    size_t to_byte, from_byte; /* from the base, in the first record */
+    uint32_t swap;             /* the bytes of each lane to reverse; 1 for none */
 } move;
 
 typedef struct job {
@@ -38,45 +39,38 @@ typedef struct column {
     size_t to_stride, from_stride, count;
 } column;
 
-/* Copies from `piece` to twice as many bytes, as the first `piece` and the last. */
-CLP_INLINE void copy_ends(column c, size_t bytes, size_t piece)
+/* Copies `bytes` as their first `head` and their last `rest`, which may overlap. */
+CLP_INLINE void copy_ends(column c, size_t bytes, size_t head, size_t rest)
 {
-#pragma GCC unroll 8
+#pragma GCC unroll 4
     for (; c.count > 0; c.count--, c.to += c.to_stride, c.from += c.from_stride) {
-        memcpy(c.to, c.from, piece);
-        if (bytes != piece)
-            memcpy(c.to + bytes - piece, c.from + bytes - piece, piece);
+        memcpy(c.to, c.from, head);
+        memcpy(c.to + bytes - rest, c.from + bytes - rest, rest);
     }
-}
-
-CLP_INLINE void copy_up_to_twice(column c, size_t bytes, size_t piece)
-{
-    if (bytes == piece)
-        copy_ends(c, piece, piece);
-    else
-        copy_ends(c, bytes, piece);
 }
 
 static void copy_column(column c, size_t bytes)
 {
-    if (c.to_stride == bytes && c.from_stride == bytes)
-        memcpy(c.to, c.from, bytes * c.count);
-    else if (bytes > 128)
-        copy_ends(c, bytes, bytes);
-    else if (bytes >= 64)
-        copy_up_to_twice(c, bytes, 64);
-    else if (bytes >= 32)
-        copy_up_to_twice(c, bytes, 32);
-    else if (bytes >= 16)
-        copy_up_to_twice(c, bytes, 16);
-    else if (bytes >= 8)
-        copy_up_to_twice(c, bytes, 8);
-    else if (bytes >= 4)
-        copy_up_to_twice(c, bytes, 4);
-    else if (bytes >= 2)
-        copy_up_to_twice(c, bytes, 2);
-    else
-        copy_ends(c, 1, 1);
+#define COPY_IF(fits, head, rest)        \
+    if (fits) {                          \
+        copy_ends(c, bytes, head, rest); \
+        return;                          \
+    }
+    COPY_IF(bytes == 1, 1, 0)
+    COPY_IF(bytes == 2, 2, 0)
+    COPY_IF(bytes == 3, 2, 1)
+    COPY_IF(bytes == 4, 4, 0)
+    COPY_IF(bytes < 8, 4, 4)
+    COPY_IF(bytes == 8, 8, 0)
+    COPY_IF(bytes < 16, 8, 8)
+    COPY_IF(bytes == 16, 16, 0)
+    COPY_IF(bytes <= 32, 16, 16)
+    COPY_IF(bytes <= 48, 32, 16)
+    COPY_IF(bytes <= 64, 48, 16)
+    COPY_IF(bytes <= 80, 64, 16)
+    COPY_IF(bytes <= 96, 80, 16)
+    COPY_IF(bytes <= 128, 96, 32)
+    copy_ends(c, bytes, bytes, 0);
 }
 
 CLP_INLINE void swap_lanes(column c, size_t bytes, size_t lane)
@@ -93,18 +87,17 @@ CLP_INLINE void swap_lanes(column c, size_t bytes, size_t lane)
 
 static void make_move(const move *m, column c)
 {
-    for (size_t i = 0; m->bytes == 0 && i < c.count; i++) {
-        uint64_t value = 0;
-        clp_element_get(m->from, c.from + i * c.from_stride, m->from_bit,
-                        m->from->member->big_endian, &value);
-        clp_element_set(m->to, c.to + i * c.to_stride, m->to_bit, m->to->member->big_endian,
-                        &value);
-    }
-    if (m->bytes == 0)
+    if (m->bytes == 0) {
+        uint64_t numbers[CLP_TILE_RECORDS];
+        clp_numbers_get(m->from, c.from, c.from_stride, m->from_bit, numbers, c.count);
+        clp_numbers_set(m->to, c.to, c.to_stride, m->to_bit, numbers, c.count);
         return;
-    c.to += clp_layout_byte(m->to, m->to_bit / 8);
-    c.from += clp_layout_byte(m->from, m->from_bit / 8);
-    if (m->swap == 1)
+    }
+    c.to += m->to_byte;
+    c.from += m->from_byte;
+    if (m->swap == 1 && c.to_stride == m->bytes && c.from_stride == m->bytes)
+        memcpy(c.to, c.from, m->bytes * c.count);
+    else if (m->swap == 1)
         copy_column(c, m->bytes);
     else if (m->swap == 2)
         swap_lanes(c, m->bytes, 2);
@@ -163,6 +156,8 @@ static void add_move(job *j, move next)
     }
     if (j->num_moves == MAX_MOVES)
         make_moves(j);
+    next.to_byte = (size_t)clp_layout_byte(next.to, next.to_bit / 8);
+    next.from_byte = (size_t)clp_layout_byte(next.from, next.from_bit / 8);
     j->moves[j->num_moves++] = next;
 }
 

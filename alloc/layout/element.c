@@ -2,59 +2,81 @@
 
 #include <string.h>
 
-/* Which bit of a bit-field's value is the lowest of its byte `k`; from -7 to 63. */
-static int lowest_bit(const clp_member *member, uint64_t bit, uint32_t k)
+/* One of the bytes that an integer lies in. */
+typedef struct part {
+    uint64_t offset;
+    uint32_t up, down; /* the shifts that take it to its place in the number; one of them is 0 */
+} part;
+
+static uint32_t count_parts(const clp_leaf *leaf, uint64_t bit)
 {
-    const int before = (int)(bit % 8);
-    return member->big_endian ? before + member->row.bits - 8 - 8 * (int)k : 8 * (int)k - before;
+    return (uint32_t)(bit % 8 + leaf->member->width + 7) / 8;
 }
 
-static uint32_t bytes_touched(const clp_member *member, uint64_t bit)
+static part part_of(const clp_leaf *leaf, uint64_t bit, uint32_t k)
 {
-    return (uint32_t)(bit % 8 + member->row.bits + 7) / 8;
+    const int done = 8 * (int)k - (int)(bit % 8);
+    const int lowest = leaf->member->big_endian ? (int)leaf->member->width - 8 - done : done;
+    return (part){clp_layout_byte(leaf, bit / 8 + k), lowest > 0 ? (uint32_t)lowest : 0,
+                  lowest < 0 ? (uint32_t)-lowest : 0};
 }
 
-static uint64_t shift_left(uint64_t n, int by)
+void clp_numbers_get(const clp_leaf *leaf, const uint8_t *record, size_t stride, uint64_t bit,
+                     uint64_t *restrict numbers, size_t count)
 {
-    return by < 0 ? n >> -by : n << by;
+    memset(numbers, 0, count * sizeof *numbers);
+    for (uint32_t k = 0; k < count_parts(leaf, bit); k++) {
+        const part p = part_of(leaf, bit, k);
+        for (size_t i = 0; i < count; i++)
+            numbers[i] |= (uint64_t)record[p.offset + i * stride] << p.up >> p.down;
+    }
+    const uint64_t top = UINT64_C(1) << (leaf->member->width - 1);
+    const uint64_t sign = leaf->member->type.scalar[0] == 'u' ? 0 : top;
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = ((numbers[i] & (2 * top - 1)) ^ sign) - sign;
 }
 
-void clp_element_get(const clp_leaf *leaf, const uint8_t *record, uint64_t bit, bool swap,
-                     void *value)
+void clp_numbers_set(const clp_leaf *leaf, uint8_t *record, size_t stride, uint64_t bit,
+                     const uint64_t *restrict numbers, size_t count)
+{
+    for (uint32_t k = 0; k < count_parts(leaf, bit); k++) {
+        const part p = part_of(leaf, bit, k);
+        const uint64_t mask = UINT64_MAX >> (64 - leaf->member->width) >> p.up << p.down;
+        for (size_t i = 0; i < count; i++) {
+            uint8_t *const byte = &record[p.offset + i * stride];
+            *byte = (uint8_t)((*byte & ~mask) | (numbers[i] >> p.up << p.down & mask));
+        }
+    }
+}
+
+/* What turns a byte's index in the record's order into its index in the host's. */
+static uint32_t mirror_of(const clp_member *member)
+{
+    return member->big_endian ? member->type.lane - 1 : 0;
+}
+
+void clp_element_get(const clp_leaf *leaf, const uint8_t *record, uint64_t bit, uint8_t *value)
 {
     const clp_member *const member = leaf->member;
-    if (!member->row.bits) {
-        const uint32_t mirror = swap ? member->type.lane - 1 : 0;
-        for (uint32_t k = 0; k < clp_type_bytes(member->type); k++)
-            ((uint8_t *)value)[k ^ mirror] = record[clp_layout_byte(leaf, bit / 8 + k)];
+    if (member->row.bits) {
+        uint64_t number = 0;
+        clp_numbers_get(leaf, record, 0, bit, &number, 1);
+        memcpy(value, &number, member->type.lane);
         return;
     }
-    uint64_t number = 0;
-    for (uint32_t k = 0; k < bytes_touched(member, bit); k++)
-        number |=
-            shift_left(record[clp_layout_byte(leaf, bit / 8 + k)], lowest_bit(member, bit, k));
-    const uint64_t top = UINT64_C(1) << (member->row.bits - 1);
-    const uint64_t sign = member->type.scalar[0] == 'u' ? 0 : top;
-    number = ((number & (2 * top - 1)) ^ sign) - sign;
-    memcpy(value, &number, member->type.lane);
+    for (uint32_t k = 0; k < clp_type_bytes(member->type); k++)
+        value[k ^ mirror_of(member)] = record[clp_layout_byte(leaf, bit / 8 + k)];
 }
 
-void clp_element_set(const clp_leaf *leaf, uint8_t *record, uint64_t bit, bool swap,
-                     const void *value)
+void clp_element_set(const clp_leaf *leaf, uint8_t *record, uint64_t bit, const uint8_t *value)
 {
     const clp_member *const member = leaf->member;
-    if (!member->row.bits) {
-        const uint32_t mirror = swap ? member->type.lane - 1 : 0;
-        for (uint32_t k = 0; k < clp_type_bytes(member->type); k++)
-            record[clp_layout_byte(leaf, bit / 8 + k)] = ((const uint8_t *)value)[k ^ mirror];
+    if (member->row.bits) {
+        uint64_t number = 0;
+        memcpy(&number, value, member->type.lane);
+        clp_numbers_set(leaf, record, 0, bit, &number, 1);
         return;
     }
-    uint64_t number = 0;
-    memcpy(&number, value, member->type.lane);
-    for (uint32_t k = 0; k < bytes_touched(member, bit); k++) {
-        const int lowest = lowest_bit(member, bit, k);
-        const uint64_t mask = shift_left(UINT64_MAX >> (64 - member->row.bits), -lowest);
-        uint8_t *const byte = &record[clp_layout_byte(leaf, bit / 8 + k)];
-        *byte = (uint8_t)((*byte & ~mask) | (shift_left(number, -lowest) & mask));
-    }
+    for (uint32_t k = 0; k < clp_type_bytes(member->type); k++)
+        record[clp_layout_byte(leaf, bit / 8 + k)] = value[k ^ mirror_of(member)];
 }

@@ -83,8 +83,7 @@ clp_status clp_layout_get(const clp_layout *layout, const char *field, const voi
     const clp_status status = locate_value(layout, field, record, element, size, &at);
     if (status == CLP_SUCCESS) {
         uint8_t copy[CLP_LARGEST_VALUE] = {0};
-        clp_element_get(at.leaf, (const uint8_t *)base + at.record, at.bit, at.field->big_endian,
-                        copy);
+        clp_element_get(at.leaf, (const uint8_t *)base + at.record, at.bit, copy);
         memcpy(value, copy, size);
     }
     return status;
@@ -100,7 +99,7 @@ clp_status clp_layout_set(const clp_layout *layout, const char *field, void *bas
     if (status == CLP_SUCCESS) {
         uint8_t copy[CLP_LARGEST_VALUE];
         memcpy(copy, value, size);
-        clp_element_set(at.leaf, (uint8_t *)base + at.record, at.bit, at.field->big_endian, copy);
+        clp_element_set(at.leaf, (uint8_t *)base + at.record, at.bit, copy);
     }
     return status;
 }

@@ -40,11 +40,11 @@ static void assert_compiled(test_output output)
     cr_assert_eq(output.status, 0, "%.3000s", output.err);
 }
 
-#define USE_ALL                                                           \
-    "#include \"awkward.h\"\n#include \"chain.h\"\n"                      \
-    "int use(CLP_GLOBAL unsigned char *p, CLP_FAULTS) {\n"                \
-    "    to_reordered(p, p, 0); to_packed(p, p, 0); to_tight(p, p, 0);\n" \
-    "    to_tiled(p, p, 0); to_natural(p, p, 0); return awkward(p);\n}\n"
+#define USE_ALL                                                            \
+    "#include \"known.h\"\n#include \"awkward.h\"\n#include \"chain.h\"\n" \
+    "int use(CLP_GLOBAL unsigned char *p, CLP_FAULTS) {\n"                 \
+    "    to_reordered(p, p, 0); to_packed(p, p, 0); to_tight(p, p, 0);\n"  \
+    "    to_tiled(p, p, 0); to_natural(p, p, 0); return awkward(p) + check_all(p);\n}\n"
 
 Test(compilers, take_the_headers_as_strict_c_and_cpp)
 {
@@ -77,6 +77,52 @@ Test(compilers, take_the_header_as_each_opencl_c_with_every_address_space)
                                 k < 2 ? "-DCLP_CHECKED" : "-UCLP_CHECKED"));
     assert_compiled(
         COMPILE("clang", source, AS_OPENCL, "-Xclang", "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64"));
+}
+
+#define USE_GROUP                                                              \
+    "kernel void write(global uchar *p) {\n    CLP_STAGE(Tight, stage, 64);\n" \
+    "    CLP_GROUP_SET_RECORD(Tight, p, 0, 64, stage, CLP_GET_RECORD(Tight, p, 99));\n}\n"
+
+Test(compilers, take_the_header_as_cpp_for_opencl)
+{
+    assert_compiled(COMPILE("clang", USE_ALL USE_GROUP, AS_OPENCL, "-cl-std=CLC++"));
+}
+
+/* The system's headers come first, since they need the extensions. */
+Test(compilers, take_the_headers_with_no_gnu_extension_as_visual_studio_must)
+{
+    static const char source[] =
+        "#define CL_TARGET_OPENCL_VERSION 300\n#include <CL/cl.h>\n#include <string.h>\n"
+        "#undef __GNUC__\n#undef __clang__\n#define _MSC_VER 1930\n"
+        "#pragma GCC poison __attribute__ __extension__ __typeof__ __builtin_constant_p\n"
+        "#pragma GCC poison __builtin_memcpy __builtin_offsetof _Pragma\n"
+        "#include <clpool/program.h>\n" USE_ALL
+        "clp_layout *make(void) { return CLP_CREATE_LAYOUT(Tree, NULL); }\n";
+    assert_compiled(COMPILE("clang", source, AS_C, "-Wgnu", "-Wno-builtin-macro-redefined"));
+    assert_compiled(COMPILE("clang++", source, AS_CPP, "-Wgnu", "-Wno-builtin-macro-redefined"));
+}
+
+static size_t stores_on_amd(const char *processor, const char *split)
+{
+    static const char source[] =
+        "#include <clpool/access.h>\n"
+        "kernel void run(global uchar *p, ulong v) { CLP_STORE(ulong, p, v); }\n";
+    const test_output output =
+        RUN("clang", "-xcl", "--target=amdgcn-amd-amdhsa", processor, split, "-nogpulib", "-O2",
+            "-S", "-o-", "-I", required_env("CLPOOL_INCLUDE"),
+            scratch_file("source", source, strlen(source)));
+    assert_compiled(output);
+    size_t count = 0;
+    for (const char *at = output.out; (at = strstr(at, "_store_")) != NULL; at++)
+        count++;
+    return count;
+}
+
+Test(compilers, store_a_misaligned_ulong_at_once_on_amds_gpus)
+{
+    cr_assert_eq(stores_on_amd("-mcpu=gfx803", "-UCLP_SPLIT"), 1);
+    cr_assert_eq(stores_on_amd("-mcpu=gfx1030", "-UCLP_SPLIT"), 1);
+    cr_assert_gt(stores_on_amd("-mcpu=gfx1030", "-DCLP_SPLIT=CLP_SPLIT_WORDS"), 1);
 }
 
 static void assert_refused(test_output output, const char *words)
@@ -133,6 +179,25 @@ Test(compilers, refuse_a_misspelt_type_record_or_field)
     for (size_t k = 0; k < CLP_COUNT(uses); k++) {
         assert_refused(compile_use("gcc", "void *p", uses[k][0]), uses[k][1]);
         assert_refused(compile_use("clang", "void *p", uses[k][0]), uses[k][1]);
+    }
+}
+
+Test(compilers, refuse_what_a_field_or_a_record_cannot_do)
+{
+    static const char *const uses[][2] = {
+        {"(void)CLP_ADDRESS(Ip, length, p, 0)", "Ip.length has no address"},
+        {"(void)CLP_BYTES_WITH_TAIL(Ip, 1)", "Ip has no tail"},
+        {"(void)CLP_CONVERT_RECORD(Ip, Brief, CLP_GET_RECORD(Brief, p, 0))",
+         "Brief.version: the record has no such field"},
+        {"CLP_STAGE(Entry, s, 1); CLP_GROUP_SET_RECORD(Entry, p, 0, 1, s, CLP_GET_RECORD(Entry, p, "
+         "0))",
+         "Entry has a tail"},
+    };
+    for (size_t k = 0; k < CLP_COUNT(uses); k++) {
+        char source[256];
+        snprintf(source, sizeof source,
+                 "#include \"formats.h\"\nkernel void f(global char *p) { %s; }\n", uses[k][0]);
+        assert_refused(COMPILE("clang", source, AS_OPENCL), uses[k][1]);
     }
 }
 

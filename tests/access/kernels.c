@@ -1,5 +1,7 @@
 #include "kernels.h"
 
+#include "support/process.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +11,7 @@ const char *const splits[3] = {"-DCLP_SPLIT=CLP_SPLIT_WORDS", "-DCLP_SPLIT=CLP_S
 
 const char *text_of(const char *format, ...)
 {
-    static char *texts[8192];
+    static char *texts[1 << 18];
     static size_t count;
     cr_assert_lt(count, sizeof texts / sizeof *texts);
     va_list arguments;
@@ -36,7 +38,21 @@ cl_kernel build_run(const char *source, clp_layout *const *layouts, size_t num_l
     return kernel;
 }
 
+cl_kernel build_from_disk(const char *source, const char *options)
+{
+    return new_kernel(source, "run",
+                      text_of("-I %s -I %s -I %s %s", required_env("CLPOOL_INCLUDE"),
+                              required_env("ACCESS_DATA"), required_env("ACCESS_RECORDS"),
+                              options));
+}
+
 void run_over(cl_kernel kernel, size_t items, size_t group, const host_array *arrays, size_t count)
+{
+    run_over_range(kernel, 1, &items, group ? &group : NULL, arrays, count);
+}
+
+void run_over_range(cl_kernel kernel, cl_uint dimensions, const size_t *items, const size_t *group,
+                    const host_array *arrays, size_t count)
 {
     cl_mem buffers[8];
     cr_assert_leq(count, 8);
@@ -47,8 +63,7 @@ void run_over(cl_kernel kernel, size_t items, size_t group, const host_array *ar
         OK(status);
         OK(clSetKernelArg(kernel, k, sizeof(cl_mem), &buffers[k]));
     }
-    OK(clEnqueueNDRangeKernel(cl_env.queue, kernel, 1, NULL, &items, group ? &group : NULL, 0, NULL,
-                              NULL));
+    OK(clEnqueueNDRangeKernel(cl_env.queue, kernel, dimensions, NULL, items, group, 0, NULL, NULL));
     for (size_t k = 0; k < count; k++) {
         OK(clEnqueueReadBuffer(cl_env.queue, buffers[k], CL_TRUE, 0, arrays[k].size,
                                arrays[k].bytes, 0, NULL, NULL));

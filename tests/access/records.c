@@ -1,18 +1,8 @@
 /* Generated accessors on a device. */
 #include "chain.h"
 #include "kernels.h"
-#include "support/process.h"
 
 TestSuite(records, .init = opencl_open, .fini = opencl_close);
-
-/* Built as by a user without the library: headers from disk, and plain clBuildProgram. */
-static cl_kernel build_from_disk(const char *source, const char *options)
-{
-    return new_kernel(source, "run",
-                      text_of("-I %s -I %s -I %s %s", required_env("CLPOOL_INCLUDE"),
-                              required_env("ACCESS_DATA"), required_env("ACCESS_RECORDS"),
-                              options));
-}
 
 static void run_chain(const char *options)
 {
@@ -82,6 +72,21 @@ Test(records, neighbours_written_by_neighbouring_work_items_lose_nothing)
         RUN_OVER(build_run(source, &layout, 1, splits[k]), COUNT, 32, ARRAY(bytes));
         cr_assert_arr_eq(bytes, expected, sizeof bytes, "%s", splits[k]);
     }
+    clp_layout_destroy(layout);
+}
+
+Test(records, are_read_beside_a_writer_with_no_race)
+{
+    static const char source[] =
+        "kernel void run(global uchar *p) {\n"
+        "    const uint i = get_global_id(0);\n"
+        "    CLP_SET(R, v, p, i, CLP_GET(R, v, p, i) + CLP_GET_RECORD(R, p, i).a);\n"
+        "    CLP_SET(R, t, p, i, i);\n"
+        "}\n";
+    clp_layout *const layout = new_layout("R", CLP_LAYOUT_PACKED, TABLE(thirteen));
+    unsigned char bytes[8][13] = {[5] = {[1] = 2, [9] = 3}};
+    RUN_OVER(build_run(source, &layout, 1, NULL), 8, 4, ARRAY(bytes));
+    cr_assert_arr_eq(bytes[5], ((unsigned char[13]){5, 5, [9] = 3}), 13);
     clp_layout_destroy(layout);
 }
 

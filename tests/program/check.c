@@ -106,6 +106,23 @@ Test(check, a_wrong_width_or_tail_is_found_out)
           CL_BUILD_PROGRAM_FAILURE, "alive");
 }
 
+Test(check, a_union_agrees_in_every_layout_and_a_bit_field_is_refused)
+{
+    const clp_field members[] = {{.name = "s", .type = "short", .count = 3},
+                                 {.name = "i", .type = "int"},
+                                 {.name = "r", NESTED(thirteen)}};
+    const clp_field fields[] = {{.name = "tag", .type = "uchar"},
+                                {.name = "next", .type = "ref"},
+                                {.fields = members, .num_fields = 2, .is_union = true},
+                                {.name = "u", .count = 2, NESTED(members), .is_union = true}};
+    EACH_KIND(kind) OK(check(kind, TABLE(fields), NULL, NULL));
+    OK(check(CLP_LAYOUT_NATURAL, fields, 3,
+             "struct S { uchar tag; uint next; union { short s[3]; int i; }; };", "struct S"));
+    FAILS(check(CLP_LAYOUT_NATURAL, &(clp_field){.name = "x", .type = "int", .bits = 3}, 1, NULL,
+                NULL),
+          CL_INVALID_VALUE, "has a bit-field");
+}
+
 Test(check, bad_arguments_are_named)
 {
     FAILS(clp_layout_check(NULL, cl_env.queue, NULL, NULL), CL_INVALID_VALUE, "layout is NULL");

@@ -2,6 +2,7 @@
 #include "access/kernels.h"
 #include "layout/checks.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static struct {
@@ -18,6 +19,21 @@ cl_int __wrap_clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t s
     if (what == lie.what)
         memcpy(value, &lie.answer, size);
     return status;
+}
+
+static const char *platform_name;
+
+cl_int __real_clGetPlatformInfo(cl_platform_id, cl_platform_info, size_t, void *, size_t *);
+
+cl_int __wrap_clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, size_t size,
+                                void *value, size_t *needed)
+{
+    if (what != CL_PLATFORM_NAME || !platform_name)
+        return __real_clGetPlatformInfo(platform, what, size, value, needed);
+    if (needed)
+        *needed = strlen(platform_name) + 1;
+    snprintf(value, size, "%s", platform_name);
+    return CL_SUCCESS;
 }
 
 TestSuite(devices, .init = opencl_open, .fini = opencl_close);
@@ -39,6 +55,38 @@ Test(devices, the_split_suits_the_device_unless_it_is_forced)
     cr_assert_eq(split_for(CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_DEFAULT, NULL), 'w');
     cr_assert_eq(split_for(CL_DEVICE_TYPE_CPU, NULL), 'c');
     cr_assert_eq(split_for(CL_DEVICE_TYPE_GPU, "-DCLP_SPLIT=CLP_SPLIT_PIECES"), 'p');
+}
+
+Test(devices, the_split_is_left_to_the_compiler_on_amds_gpus)
+{
+    platform_name = "AMD Accelerated Parallel Processing";
+    cr_assert_eq(split_for(CL_DEVICE_TYPE_GPU, NULL), 'c');
+}
+
+Test(devices, converting_as_a_gpu_does_gives_the_hosts_bytes)
+{
+    lie.what = CL_DEVICE_TYPE;
+    lie.answer = CL_DEVICE_TYPE_GPU;
+    clp_layout *const from = new_layout("R", CLP_LAYOUT_TILED, TABLE(thirteen));
+    static unsigned char bytes[3 * 128 * 13], expected[300 * 24], seen[sizeof expected];
+    for (size_t k = 0; k < sizeof bytes; k++)
+        bytes[k] = (unsigned char)(k % 251);
+    cl_mem source = clCreateBuffer(cl_env.context, CL_MEM_COPY_HOST_PTR, sizeof bytes, bytes, NULL);
+    for (clp_layout_kind kind = CLP_LAYOUT_NATURAL; kind <= CLP_LAYOUT_PACKED; kind += 2) {
+        clp_layout *const to = new_layout("R", kind, TABLE(thirteen));
+        memset(expected, 0xEE, sizeof expected);
+        cl_mem target =
+            clCreateBuffer(cl_env.context, CL_MEM_COPY_HOST_PTR, sizeof expected, expected, NULL);
+        OK(clp_layout_convert(to, expected, from, bytes, 299));
+        OK(clp_enqueue_convert(cl_env.queue, &(clp_records){to, .buffer = target},
+                               &(clp_records){from, .buffer = source}, 299, NULL));
+        OK(clEnqueueReadBuffer(cl_env.queue, target, CL_TRUE, 0, sizeof seen, seen, 0, NULL, NULL));
+        cr_assert_arr_eq(seen, expected, sizeof seen);
+        clReleaseMemObject(target);
+        clp_layout_destroy(to);
+    }
+    clReleaseMemObject(source);
+    clp_layout_destroy(from);
 }
 
 Test(devices, a_big_endian_one_is_refused)
