@@ -61,6 +61,23 @@ clp_pool *example_pool(const example *cl, const clp_pool_config *config)
     return pool;
 }
 
+cl_mem example_buffer(const example *cl, clp_pool *pool, size_t size)
+{
+    cl_int status = CL_SUCCESS;
+    cl_mem buffer = clp_buffer_alloc(pool, cl->queue, size, &status);
+    check(status);
+    return buffer;
+}
+
+clp_layout *example_layout(const char *name, clp_layout_kind kind, const clp_field *fields,
+                           size_t count)
+{
+    cl_int status = CL_SUCCESS;
+    clp_layout *const layout = clp_layout_create(name, kind, fields, count, 0, &status);
+    check(status);
+    return layout;
+}
+
 cl_program example_build(const example *cl, const clp_program_config *config)
 {
     cl_int status = CL_SUCCESS;
@@ -117,9 +134,7 @@ unsigned char *example_read(const char *path, size_t *size)
 cl_mem example_upload(const example *cl, clp_pool *pool, const void *bytes, size_t size)
 {
     const size_t rounded = (size + 3) / 4 * 4;
-    cl_int status = CL_SUCCESS;
-    cl_mem buffer = clp_buffer_alloc(pool, cl->queue, rounded, &status);
-    check(status);
+    cl_mem buffer = example_buffer(cl, pool, rounded);
     CHECK_CL(clEnqueueWriteBuffer(cl->queue, buffer, CL_TRUE, 0, rounded, bytes, 0, NULL, NULL));
     return buffer;
 }

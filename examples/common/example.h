@@ -19,6 +19,9 @@ example example_open(void);
 void example_close(const example *cl);
 
 clp_pool *example_pool(const example *cl, const clp_pool_config *config);
+cl_mem example_buffer(const example *cl, clp_pool *pool, size_t size);
+clp_layout *example_layout(const char *name, clp_layout_kind kind, const clp_field *fields,
+                           size_t count);
 
 /* Builds kernel_source. */
 cl_program example_build(const example *cl, const clp_program_config *config);

@@ -63,8 +63,7 @@ static void measure(const example *cl, const unsigned char *file, size_t size, c
 
     clp_pool *const pool = example_pool(cl, NULL);
     cl_mem mesh = example_upload(cl, pool, file, size);
-    cl_mem parts = clp_buffer_alloc(pool, cl->queue, PARTS * 3 * sizeof(cl_float4), &status);
-    check(status);
+    cl_mem parts = example_buffer(cl, pool, PARTS * 3 * sizeof(cl_float4));
 
     CHECK_CL(clSetKernelArg(each, 0, sizeof mesh, &mesh));
     CHECK_CL(clSetKernelArg(each, 1, sizeof parts, &parts));

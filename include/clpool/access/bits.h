@@ -21,6 +21,7 @@
 /* The first header that has such a field defines these, so that other programs need not parse them.
  */
 #define CLP_DEFINE_SPOTS_                         \
+    CLP_QUIET_ABI_                                \
     CLP_DEFINE_UNITS_                             \
     CLP_EACH_SPACE_(CLP_DEFINE_TAKE_, , )         \
     CLP_EACH_WRITABLE_SPACE_(CLP_DEFINE_PUT_, , ) \
@@ -73,7 +74,7 @@
     }                                                                                              \
     CLP_INLINE_ CLP_ULONG_ clp_shift_(CLP_ULONG_ bits_, int left_)                                 \
     {                                                                                              \
-        return left_ < 0 ? bits_ >> -left_ : bits_ << left_;                                       \
+        return CLP_SHIFTED_(left_ < 0 ? bits_ >> -left_ : bits_ << left_);                         \
     }                                                                                              \
     /* The low `width` bits, extended with their sign or with zeros. */                            \
     CLP_INLINE_ CLP_ULONG_ clp_extend_(CLP_ULONG_ bits_, unsigned width_, int signed_)             \
@@ -152,6 +153,8 @@ typedef struct {
 } clp_spot_;
 
 #define CLP_DEFINE_SIDE_
+#define CLP_QUIET_ABI_
+#define CLP_SHIFTED_(bits) (bits)
 #define CLP_UNIT_(p, unit, spot) *(p)
 #define CLP_BYTES_AT_(base) ((CLP_BYTE_ *)clp_address_(base, 0, 1))
 
@@ -159,10 +162,12 @@ typedef struct {
     CLP_DESCRIBE_SPOT_(tag, type, shape, length, multiple, where)                            \
     CLP_LOADER_(tag, clp_spot_)                                                              \
     {                                                                                        \
+        (void)swap_;                                                                         \
         return CLP_BITS_VALUE_(tag, shape, clp_take_bits_(CLP_BYTES_AT_(base_), place_, 1)); \
     }                                                                                        \
     CLP_STORER_(tag, clp_spot_, clp_input_##type)                                            \
     {                                                                                        \
+        (void)swap_;                                                                         \
         clp_put_bits_((cl_ulong)value_, CLP_BYTES_AT_(base_), place_);                       \
     }
 
@@ -172,12 +177,12 @@ typedef struct {
     {                                                                           \
         CLP_BYTE_ bytes_[clp_size_##type];                                      \
         clp_take_spread_(bytes_, CLP_BYTES_AT_(base_), place_);                 \
-        return clp_load_##type(bytes_, 0, order##SWAPS_);                       \
+        return clp_load_##type(bytes_, 0, swap_ ^ order##SWAPS_);               \
     }                                                                           \
     CLP_STORER_(tag, clp_spot_, clp_input_##type)                               \
     {                                                                           \
         CLP_BYTE_ bytes_[clp_size_##type];                                      \
-        clp_store_##type(bytes_, 0, order##SWAPS_, value_);                     \
+        clp_store_##type(bytes_, 0, swap_ ^ order##SWAPS_, value_);             \
         clp_put_spread_(bytes_, CLP_BYTES_AT_(base_), place_);                  \
     }
 

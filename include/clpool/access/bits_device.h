@@ -7,6 +7,13 @@
 /* Its first half is the place of a checked build. */
 typedef ulong8 clp_spot_;
 
+/* On x86, clang warns of how each call would pass so wide a vector, though none is left. */
+#if defined(__x86_64__) && __clang_major__ >= 11
+#define CLP_QUIET_ABI_ _Pragma("clang diagnostic ignored \"-Wpsabi\"")
+#else
+#define CLP_QUIET_ABI_
+#endif
+
 #define CLP_UNIT_(p, unit, spot) \
     clp_swap_(clp_take_((uint)0, p, 0, unit, unit), CLP_IS_BIG_(spot) ? (unit) : 1)
 

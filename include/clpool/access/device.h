@@ -41,12 +41,15 @@
 #define CLP_INLINE_ static inline __attribute__((__always_inline__, __unused__))
 #define CLP_OVERLOAD_ CLP_INLINE_ __attribute__((__overloadable__))
 
-/* Oclgrind warns of each long loop that it is asked to unroll. It compiles to SPIR without
+/* Oclgrind warns of each long loop that it is asked to unroll, and cannot run the funnel shift that
+ * its optimizer makes of two shifts, unless a call hides them. It compiles to SPIR without
  * __OPTIMIZE__, and is no one kind of device. */
 #if defined(__SPIR__) && !defined(__OPTIMIZE__) && !defined(CLP_DEVICE_SPLIT_)
 #define CLP_UNROLL_
+#define CLP_SHIFTED_(bits) max(bits, 0UL)
 #else
 #define CLP_UNROLL_ _Pragma("unroll")
+#define CLP_SHIFTED_(bits) (bits)
 #endif
 
 #define CLP_GLOBAL_ __global

@@ -62,9 +62,9 @@ struct clp_a_cl_mem_is_no_address_ {
 #endif
 
 /* Gives up the qualifiers, which are there only to let any pointer in. */
-CLP_INLINE_ void *clp_address_(const volatile void *base_, clp_place_ place_,
-                               unsigned align_ CLP_UNUSED_)
+CLP_INLINE_ void *clp_address_(const volatile void *base_, clp_place_ place_, unsigned align_)
 {
+    (void)align_;
     union {
         const volatile void *qualified_;
         unsigned char *bytes_;
@@ -136,10 +136,10 @@ CLP_INLINE_ cl_half clp_narrow_(cl_float value_)
 
 #define CLP_LOADER_(tag, Place)     \
     CLP_INLINE_ CLP_OF_(value, tag) \
-        CLP_OF_(load, tag)(const volatile void *base_, Place place_, int swap_ CLP_UNUSED_)
-#define CLP_STORER_(tag, Place, Input)                                       \
-    CLP_INLINE_ void CLP_OF_(store, tag)(volatile void *base_, Place place_, \
-                                         int swap_ CLP_UNUSED_, Input value_)
+        CLP_OF_(load, tag)(const volatile void *base_, Place place_, int swap_)
+#define CLP_STORER_(tag, Place, Input)                                                  \
+    CLP_INLINE_ void CLP_OF_(store, tag)(volatile void *base_, Place place_, int swap_, \
+                                         Input value_)
 
 #define CLP_CONVERT_(kind, tag, Value, lanes, whole)              \
     CLP_LOADER_(tag, clp_place_)                                  \
@@ -157,14 +157,14 @@ CLP_INLINE_ cl_half clp_narrow_(cl_float value_)
     }
 
 /* A field converts as its type does. */
-#define CLP_CONVERT_AS_(tag, type, multiple, order)             \
-    CLP_LOADER_(tag, clp_place_)                                \
-    {                                                           \
-        return clp_load_##type(base_, place_, order##SWAPS_);   \
-    }                                                           \
-    CLP_STORER_(tag, clp_place_, clp_input_##type)              \
-    {                                                           \
-        clp_store_##type(base_, place_, order##SWAPS_, value_); \
+#define CLP_CONVERT_AS_(tag, type, multiple, order)                     \
+    CLP_LOADER_(tag, clp_place_)                                        \
+    {                                                                   \
+        return clp_load_##type(base_, place_, swap_ ^ order##SWAPS_);   \
+    }                                                                   \
+    CLP_STORER_(tag, clp_place_, clp_input_##type)                      \
+    {                                                                   \
+        clp_store_##type(base_, place_, swap_ ^ order##SWAPS_, value_); \
     }
 
 /* In parentheses, a misspelt name is an error. Without them C would take it for a declaration. */
