@@ -93,10 +93,11 @@ Test(compilers, take_the_headers_with_no_gnu_extension_as_visual_studio_must)
 {
     static const char source[] =
         "#define CL_TARGET_OPENCL_VERSION 300\n#include <CL/cl.h>\n#include <string.h>\n"
-        "#undef __GNUC__\n#undef __clang__\n#define _MSC_VER 1930\n"
+        "#undef __GNUC__\n#undef __clang__\n#undef _Pragma\n#define _MSC_VER 1930\n"
         "#pragma GCC poison __attribute__ __extension__ __typeof__ __builtin_constant_p\n"
         "#pragma GCC poison __builtin_memcpy __builtin_offsetof _Pragma\n"
-        "#include <clpool/program.h>\n" USE_ALL
+        "#include <clpool/program.h>\n#include \"known.h\"\n#include \"awkward.h\"\n"
+        "int use(unsigned char *p) { return awkward(p) + check_all(p); }\n"
         "clp_layout *make(void) { return CLP_CREATE_LAYOUT(Tree, NULL); }\n";
     assert_compiled(COMPILE("clang", source, AS_C, "-Wgnu", "-Wno-builtin-macro-redefined"));
     assert_compiled(COMPILE("clang++", source, AS_CPP, "-Wgnu", "-Wno-builtin-macro-redefined"));

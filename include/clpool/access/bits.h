@@ -84,6 +84,9 @@
                        : top_ >> (64 - width_);                                                    \
     }
 
+/* A spread field is gathered in words, since rusticl fails if private memory has two types. */
+#define CLP_SPREAD_ROW_ unsigned row_[128 / 4 + 1] = {0}
+
 #define CLP_EACH_UNIT_(spot, unit) \
     CLP_UNROLL_ for (unsigned k_ = 0; k_ < 9; k_++) if (clp_has_unit_(spot, unit, k_))
 
@@ -98,32 +101,32 @@
                             clp_unit_shift_(spot_, unit_, k_));                                    \
         return bits_;                                                                              \
     }                                                                                              \
-    CLP_OVERLOAD_ void clp_take_spread_(CLP_PRIVATE_ CLP_BYTE_ *to_, const space CLP_BYTE_ *base_, \
+    CLP_OVERLOAD_ void clp_take_spread_(CLP_PRIVATE_ unsigned *row_, const space CLP_BYTE_ *base_, \
                                         clp_spot_ spot_)                                           \
     {                                                                                              \
         for (unsigned k_ = 0; k_ < CLP_WIDTH_(spot_) / 8; k_++)                                    \
-            to_[k_] = base_[clp_unit_offset_(spot_, 1, k_)];                                       \
+            row_[k_ / 4] |= (unsigned)base_[clp_unit_offset_(spot_, 1, k_)] << k_ % 4 * 8;         \
     }
 
 /* A store goes by bytes, since the others of a wider unit may have another writer. */
-#define CLP_DEFINE_PUT_(space, a, b)                                                            \
-    CLP_OVERLOAD_ void clp_put_bits_(CLP_ULONG_ bits_, space CLP_BYTE_ *base_, clp_spot_ spot_) \
-    {                                                                                           \
-        const CLP_ULONG_ ones_ = clp_extend_(~(CLP_ULONG_)0, CLP_WIDTH_(spot_), 0);             \
-        CLP_EACH_UNIT_(spot_, 1)                                                                \
-        {                                                                                       \
-            space CLP_BYTE_ *const byte_ = base_ + clp_unit_offset_(spot_, 1, k_);              \
-            const int left_ = -clp_unit_shift_(spot_, 1, k_);                                   \
-            const CLP_BYTE_ mask_ = (CLP_BYTE_)clp_shift_(ones_, left_);                        \
-            *byte_ =                                                                            \
-                (CLP_BYTE_)((CLP_BYTE_)(*byte_ & ~mask_) | (clp_shift_(bits_, left_) & mask_)); \
-        }                                                                                       \
-    }                                                                                           \
-    CLP_OVERLOAD_ void clp_put_spread_(const CLP_PRIVATE_ CLP_BYTE_ *from_,                     \
-                                       space CLP_BYTE_ *base_, clp_spot_ spot_)                 \
-    {                                                                                           \
-        for (unsigned k_ = 0; k_ < CLP_WIDTH_(spot_) / 8; k_++)                                 \
-            base_[clp_unit_offset_(spot_, 1, k_)] = from_[k_];                                  \
+#define CLP_DEFINE_PUT_(space, a, b)                                                              \
+    CLP_OVERLOAD_ void clp_put_bits_(CLP_ULONG_ bits_, space CLP_BYTE_ *base_, clp_spot_ spot_)   \
+    {                                                                                             \
+        const CLP_ULONG_ ones_ = clp_extend_(~(CLP_ULONG_)0, CLP_WIDTH_(spot_), 0);               \
+        CLP_EACH_UNIT_(spot_, 1)                                                                  \
+        {                                                                                         \
+            space CLP_BYTE_ *const byte_ = base_ + clp_unit_offset_(spot_, 1, k_);                \
+            const int left_ = -clp_unit_shift_(spot_, 1, k_);                                     \
+            const CLP_BYTE_ mask_ = (CLP_BYTE_)clp_shift_(ones_, left_);                          \
+            *byte_ =                                                                              \
+                (CLP_BYTE_)((CLP_BYTE_)(*byte_ & ~mask_) | (clp_shift_(bits_, left_) & mask_));   \
+        }                                                                                         \
+    }                                                                                             \
+    CLP_OVERLOAD_ void clp_put_spread_(const CLP_PRIVATE_ unsigned *row_, space CLP_BYTE_ *base_, \
+                                       clp_spot_ spot_)                                           \
+    {                                                                                             \
+        for (unsigned k_ = 0; k_ < CLP_WIDTH_(spot_) / 8; k_++)                                   \
+            base_[clp_unit_offset_(spot_, 1, k_)] = (CLP_BYTE_)(row_[k_ / 4] >> k_ % 4 * 8);      \
     }
 
 #define CLP_DESCRIBE_SPOT_(tag, type, shape, length, multiple, where) \
@@ -175,15 +178,15 @@ typedef struct {
     CLP_DESCRIBE_SPOT_(tag, type, shape, length, multiple, where)               \
     CLP_LOADER_(tag, clp_spot_)                                                 \
     {                                                                           \
-        CLP_BYTE_ bytes_[clp_size_##type];                                      \
-        clp_take_spread_(bytes_, CLP_BYTES_AT_(base_), place_);                 \
-        return clp_load_##type(bytes_, 0, swap_ ^ order##SWAPS_);               \
+        CLP_SPREAD_ROW_;                                                        \
+        clp_take_spread_(row_, CLP_BYTES_AT_(base_), place_);                   \
+        return clp_load_##type(row_, 0, swap_ ^ order##SWAPS_);                 \
     }                                                                           \
     CLP_STORER_(tag, clp_spot_, clp_input_##type)                               \
     {                                                                           \
-        CLP_BYTE_ bytes_[clp_size_##type];                                      \
-        clp_store_##type(bytes_, 0, swap_ ^ order##SWAPS_, value_);             \
-        clp_put_spread_(bytes_, CLP_BYTES_AT_(base_), place_);                  \
+        CLP_SPREAD_ROW_;                                                        \
+        clp_store_##type(row_, 0, swap_ ^ order##SWAPS_, value_);               \
+        clp_put_spread_(row_, CLP_BYTES_AT_(base_), place_);                    \
     }
 
 #endif

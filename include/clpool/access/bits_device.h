@@ -32,9 +32,10 @@ typedef ulong8 clp_spot_;
                                     clp_spot_ spot_, uint size_ CLP_UNUSED_,                      \
                                     uint align_ CLP_UNUSED_ CLP_SITE_PARAMETER_)                  \
     {                                                                                             \
+        CLP_SPREAD_ROW_;                                                                          \
         if (CLP_IN_BOUNDS_)                                                                       \
-            clp_take_spread_((__private uchar *)&words_, (const space uchar *)base_, spot_);      \
-        return words_;                                                                            \
+            clp_take_spread_(row_, (const space uchar *)base_, spot_);                            \
+        return clp_extract_(words_, row_, 0, (int)CLP_WIDTH_(spot_) / 8);                         \
     }
 
 #define CLP_DEFINE_SPOT_WRITES_(space, a, b)                                                   \
@@ -49,8 +50,10 @@ typedef ulong8 clp_spot_;
                                   uint size_ CLP_UNUSED_,                                      \
                                   uint align_ CLP_UNUSED_ CLP_SITE_PARAMETER_)                 \
     {                                                                                          \
+        CLP_SPREAD_ROW_;                                                                       \
+        clp_insert_(words_, row_, 0, (int)CLP_WIDTH_(spot_) / 8);                              \
         if (CLP_IN_BOUNDS_)                                                                    \
-            clp_put_spread_((__private uchar *)&words_, (space uchar *)base_, spot_);          \
+            clp_put_spread_(row_, (space uchar *)base_, spot_);                                \
     }
 
 /* In the words of a whole record. Only tiles spread a field, and they have no such row. */
@@ -89,20 +92,20 @@ typedef ulong8 clp_spot_;
         return (ulong)value_;                                                 \
     }
 
-#define CLP_DEFINE_SPREAD_(R, tag, type, shape, length, multiple, where, order) \
-    CLP_DESCRIBE_SPOT_(tag, type, shape, length, multiple, where)               \
-    CLP_DECODER_(tag, type, ulong16, 0)                                         \
-    {                                                                           \
-        clp_words_##type own_;                                                  \
-        __builtin_memcpy(&own_, &words_, sizeof own_);                          \
-        return clp_decode_##type(order(type, own_));                            \
-    }                                                                           \
-    CLP_ENCODER_(tag, type)                                                     \
-    {                                                                           \
-        const clp_words_##type own_ = order(type, clp_encode_##type(value_));   \
-        ulong16 words_ = 0;                                                     \
-        __builtin_memcpy(&words_, &own_, sizeof own_);                          \
-        return words_;                                                          \
+#define CLP_DEFINE_SPREAD_(R, tag, type, shape, length, multiple, where, order)        \
+    CLP_DESCRIBE_SPOT_(tag, type, shape, length, multiple, where)                      \
+    CLP_DECODER_(tag, type, ulong16, 0)                                                \
+    {                                                                                  \
+        CLP_SPREAD_ROW_;                                                               \
+        clp_insert_(words_, row_, 0, clp_size_##type);                                 \
+        return clp_decode_##type(                                                      \
+            order(type, clp_extract_((clp_words_##type)0, row_, 0, clp_size_##type))); \
+    }                                                                                  \
+    CLP_ENCODER_(tag, type)                                                            \
+    {                                                                                  \
+        CLP_SPREAD_ROW_;                                                               \
+        clp_insert_(order(type, clp_encode_##type(value_)), row_, 0, clp_size_##type); \
+        return clp_extract_((ulong16)0, row_, 0, clp_size_##type);                     \
     }
 
 #endif

@@ -68,6 +68,10 @@
 #define CLP_EACH_SPACE_(define, a, b) \
     CLP_EACH_WRITABLE_SPACE_(define, a, b) define(__constant, a, b)
 
+/* `p` as a pointer to T, in the same address space. */
+#define CLP_CAST_(T, p) (__typeof__(_Generic(p CLP_EACH_WRITABLE_SPACE_(CLP_IN_SPACE_, T, ))))p
+#define CLP_IN_SPACE_(space, T, unused) , space void * : (space T *)0
+
 /* No function returns a struct: inlining one leaves an intrinsic that Oclgrind cannot run. */
 #define CLP_DEFINE_RETURN_(tag)
 #define CLP_GET_RECORD_(tag, base, i)                         \

@@ -70,12 +70,7 @@
 /* Only a plain field has an address. */
 #define CLP_DEFINE_PLAIN_(R, tag, type, shape, length, multiple, where, order) \
     CLP_DEFINE_BYTES_(R, tag, type, shape, length, multiple, where, order)     \
-    CLP_EACH_WRITABLE_SPACE_(CLP_DEFINE_CAST_, tag, type)
-#define CLP_DEFINE_CAST_(space, tag, type)                                     \
-    CLP_OVERLOAD_ space clp_pointee_##type *CLP_OF_(cast, tag)(space void *p_) \
-    {                                                                          \
-        return (space clp_pointee_##type *)p_;                                 \
-    }
+    typedef clp_pointee_##type CLP_OF_(pointee, tag);
 
 #define CLP_DEFINE_OFFSET_(R, tag, type, shape, length, multiple, where, how) \
     enum { CLP_OF_(offset, tag) = (where) };
@@ -87,10 +82,10 @@
               CLP_OF_(align, tag), site)
 #define CLP_SET_(tag, base, indices, v, site) \
     CLP_WRITE_(tag, CLP_LITTLE_, base, CLP_OF_(place, tag) indices, CLP_OF_(align, tag), v, site)
-#define CLP_ADDRESS_(tag, name, base, indices)                                     \
-    ((void)CLP_REQUIRE_(CLP_ALIGNED_, CLP_OF_(aligned, tag) != 0, name),           \
-     CLP_OF_(cast, tag)(clp_address_(CLP_BASE_(base), CLP_OF_(place, tag) indices, \
-                                     CLP_OF_(align, tag) CLP_HERE_())))
+#define CLP_ADDRESS_(tag, name, base, indices)                                                   \
+    ((void)CLP_REQUIRE_(CLP_ALIGNED_, CLP_OF_(aligned, tag) != 0, name),                         \
+     CLP_CAST_(CLP_OF_(pointee, tag), clp_address_(CLP_BASE_(base), CLP_OF_(place, tag) indices, \
+                                                   CLP_OF_(align, tag) CLP_HERE_())))
 
 /* The same for a user, who may have made a mistake. `name` is "Record.field". */
 #define CLP_GET_FIELD_(R, tag, name, base, indices) \

@@ -30,6 +30,7 @@
 #define CLP_OVERLOAD_ CLP_INLINE_
 #define CLP_EACH_WRITABLE_SPACE_(define, a, b) define(, a, b)
 #define CLP_EACH_SPACE_(define, a, b) define(, a, b)
+#define CLP_CAST_(T, p) (T *)p /* NOLINT: T is a type */
 #define CLP_HERE_()
 #define CLP_CALLER_()
 #define CLP_SITE_PARAMETER_

@@ -69,10 +69,16 @@ constexpr
 #define CLP_MEMBER_(Type, name, dimension) Type name dimension;
 #endif
 
-#define CLP_DEFINE_STRUCT_(tag, MEMBERS)                \
-    typedef struct {                                    \
-        MEMBERS(CLP_DECLARE_FIELD_, CLP_DECLARE_ARRAY_) \
-    } CLP_OF_(value, tag);
+/* rusticl 22.3 shifts the bytes of a private struct that it copies, unless that is aligned to 4. No
+ * other compiler has the first of these macros without the second. */
+#if defined(__SPIR64__) && !defined(__SPIR__)
+#define CLP_STRUCT_ struct __attribute__((__aligned__(4)))
+#else
+#define CLP_STRUCT_ struct
+#endif
+
+#define CLP_DEFINE_STRUCT_(tag, MEMBERS) \
+    typedef CLP_STRUCT_{MEMBERS(CLP_DECLARE_FIELD_, CLP_DECLARE_ARRAY_)} CLP_OF_(value, tag);
 #define CLP_DECLARE_FIELD_(R, name) CLP_MEMBER_(CLP_OF_(value, CLP_FIELD_TAG_(R, name)), name, )
 #define CLP_DECLARE_ARRAY_(R, name, count) \
     CLP_MEMBER_(CLP_OF_(value, CLP_FIELD_TAG_(R, name)), name, [count])

@@ -1,5 +1,5 @@
 /* Hard uses of the macros, for kernels and the host alike. Returns the line that failed, or 0. */
-#ifndef __OPENCL_C_VERSION__
+#if !defined(__OPENCL_C_VERSION__) && !defined(__OPENCL_CPP_VERSION__)
 #include <clpool/device.h> /* OpenCL's own headers use these names */
 #endif
 #define size 1 + /* NOLINT: meant to break what uses it */
