@@ -11,7 +11,7 @@
 enum { MAX_EFFORT = 9, MAX_OBJECTS_BITS = 28, MAX_TOTAL_BITS = 62 };
 
 /* At the default effort, each of these takes a fraction of a second. A few objects get fewer steps,
- * and very many get enough for two or three sweeps. */
+ * and very many get enough for a few sweeps. */
 enum { SWEEP_STEPS = 1 << 25, SEARCH_STEPS = 1 << 28 };
 
 /* The steps in one attempt of the search grow as the square of the count. */
@@ -145,7 +145,7 @@ static bool improve(clp_planner *planner, unsigned effort)
     const bool searchable = count <= MAX_SEARCHED;
     planner->steps = searchable
                          ? count * (SWEEP_STEPS / MAX_SEARCHED)
-                         : clp_max(SWEEP_STEPS, count * 256) + (1 + (uint64_t)effort) * SWEEP_STEPS;
+                         : clp_max(SWEEP_STEPS, count * 192) + (1 + (uint64_t)effort) * SWEEP_STEPS;
     if (clp_plan_goes_on(planner) && !clp_plan_sweep(planner))
         return false;
     planner->steps = count <= CLP_PLAN_EXACT_LIMIT

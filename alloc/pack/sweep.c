@@ -175,6 +175,9 @@ static void favour_the_highest(const sweeper *state)
     }
 }
 
+/* What the passes before and after a sweep cost for each object. */
+enum { SETUP_STEPS = 32 };
+
 static void run(const sweeper *state)
 {
     clp_planner *const planner = state->planner;
@@ -188,8 +191,13 @@ static void run(const sweeper *state)
         for (uint32_t ranking = 0; ranking < RANKINGS; ranking++) {
             rank(state, ranking);
             for (uint64_t i = 0; i < sweeps && clp_plan_goes_on(planner); i++) {
+                const uint64_t before = planner->steps;
                 sweep(state);
                 favour_the_highest(state);
+                clp_plan_spend(planner, (uint64_t)planner->count * SETUP_STEPS);
+                /* An unfinished sweep is worth nothing. */
+                if (planner->steps < before - planner->steps)
+                    planner->steps = 0;
             }
         }
     }

@@ -172,16 +172,16 @@ Test(plan, plans_are_the_same_on_every_machine_and_more_effort_gives_none_larger
 {
     uint64_t digest = 0, gains = 0;
     for (uint64_t seed = 0; seed < 6; seed++) {
-        clp_plan_object objects[40];
-        make_random(objects, 40, seed);
-        const uint64_t size = planned_size(objects, 40, 0), better = planned_size(objects, 40, 2);
+        clp_plan_object objects[48];
+        make_random(objects, 48, seed);
+        const uint64_t size = planned_size(objects, 48, 0), better = planned_size(objects, 48, 2);
         cr_assert_leq(better, size, "seed %" PRIu64, seed);
         gains += better < size;
-        for (size_t i = 0; i < 40; i++)
+        for (size_t i = 0; i < 48; i++)
             digest = digest * 31 + objects[i].offset;
     }
     cr_assert_gt(gains, 0, "effort has no effect");
-    cr_assert_eq(digest, UINT64_C(10534407460016578872), "%" PRIu64, digest);
+    cr_assert_eq(digest, UINT64_C(1614645796518536546), "%" PRIu64, digest);
 }
 
 Test(plan, the_limits_of_size_and_time_are_usable)

@@ -113,7 +113,7 @@ bool text_decode(const void *bytes, size_t size, text_span *text, char **copy)
 text_span text_take_line(text_span *text)
 {
     const char *const begin = text->begin, *end = begin;
-    while (end < text->end && *end != '\n' && *end != '\r')
+    while (end < text->end && (*end > '\r' || (*end != '\n' && *end != '\r')))
         end++;
     text->begin = end;
     skip(text, "\r");
