@@ -45,6 +45,18 @@ Test(plan, a_log_of_events_is_planned_and_its_stray_frees_are_counted)
     CONTAINS(result.err, "does not allocate their blocks: 1\ntotal 32 bytes");
 }
 
+Test(plan, times_may_be_negative)
+{
+    const char *const trace =
+        trace_of_text("t.csv", "id,lower,upper,size\na,0,2,8\nb,-1,1,4\nc,-3,-1,12\n");
+    const test_output result = PLAN(trace);
+    CONTAINS(result.out, "\na,0,2,8,");
+    CONTAINS(result.out, "\nc,-3,-1,12,0\n");
+    CONTAINS(result.err, "total 12 bytes, 1.000 times");
+    STUDY(trace, "--align=1", "--html", scratch_path("p.html"));
+    CONTAINS(read_file(scratch_path("p.html"), NULL), "c: 12 bytes at 0, from -3 to -1");
+}
+
 Test(plan, an_empty_trace_needs_no_bytes)
 {
     const test_output result = PLAN(trace_of_text("t.csv", "id,lower,upper,size\n"));

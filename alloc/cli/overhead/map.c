@@ -185,9 +185,10 @@ static void write_blocks(const map *view, bool over_bitmap, FILE *page)
         open_rect(page, area, thick);
         fputs("<title>", page);
         html_text(page, name);
-        fprintf(page, "%s%s bytes at %s, from %" PRIu64 " to %" PRIu64 "</title></rect>\n",
-                *name ? ": " : "", format_count(block->size).text,
-                format_count(view->offsets[n]).text, block->lower, block->upper);
+        fprintf(page, "%s%s bytes at %s, from %s to %s</title></rect>\n", *name ? ": " : "",
+                format_count(block->size).text, format_count(view->offsets[n]).text,
+                trace_time(&view->all->workload, block->lower).text,
+                trace_time(&view->all->workload, block->upper).text);
     }
     fputs("</g>\n", page);
 }
@@ -199,13 +200,14 @@ static void write_axes(const map *view, FILE *page)
                 TOP + HEIGHT + 4 - HEIGHT / 4 * (int)quarter,
                 format_bytes(view->top * quarter / 4).text);
     fprintf(page,
-            "<g transform=\"translate(%d %d)\"><text>%" PRIu64 "</text>"
+            "<g transform=\"translate(%d %d)\"><text>%s</text>"
             "<text x=\"%d\" text-anchor=\"middle\">time</text>"
-            "<text x=\"%d\" text-anchor=\"end\">%" PRIu64 "</text></g>\n"
+            "<text x=\"%d\" text-anchor=\"end\">%s</text></g>\n"
             "<g fill=\"none\" stroke=\"#222\"><path stroke=\"#888\" d=\"M%d %dh%dv%dh-%dz\"/>"
             "<path stroke-dasharray=\"6 4\" d=\"M%d %.1fh%d\"/></g>\n",
-            LEFT, TOP + HEIGHT + 20, view->begin, WIDTH / 2, WIDTH, view->end, LEFT, TOP, WIDTH,
-            HEIGHT, WIDTH, LEFT,
+            LEFT, TOP + HEIGHT + 20, trace_time(&view->all->workload, view->begin).text, WIDTH / 2,
+            WIDTH, trace_time(&view->all->workload, view->end).text, LEFT, TOP, WIDTH, HEIGHT,
+            WIDTH, LEFT,
             TOP + HEIGHT * (1 - (double)view->all->calls.peak_live / (double)view->top), WIDTH);
 }
 

@@ -59,7 +59,8 @@ static void print_plan(const trace *workload, const clp_plan_object *objects)
     for (size_t i = 0; i < workload->count; i++) {
         const trace_block *const block = &workload->blocks[i];
         csv_text(trace_name(workload, block), false);
-        printf(",%" PRIu64 ",%" PRIu64 ",%" PRIu64, block->lower, block->upper, block->size);
+        printf(",%s,%s,%" PRIu64, trace_time(workload, block->lower).text,
+               trace_time(workload, block->upper).text, block->size);
         if (workload->has_alignment)
             printf(",%" PRIu32, block->alignment);
         print_other_columns(workload, workload->text + block->text);

@@ -3,6 +3,7 @@
 #include "cli/overhead/events.h"
 #include "cli/overhead/header.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -16,6 +17,7 @@ typedef struct reader {
     bool failed;
     struct row {
         trace_block block;
+        bool lower_negative, upper_negative;
         event_action action;
         size_t cells, width;
         size_t texts; /* how many of its cells the trace holds */
@@ -34,6 +36,15 @@ static bool read_alignment(text_span cell, uint32_t *alignment)
            clp_fail(false, "alignment %" PRIu64 " is not a power of two up to 2^30", bytes);
 }
 
+/* Some compilers give -1 for what lives before the first step. */
+static bool read_time(text_span cell, const char *what, uint64_t *magnitude, bool *negative)
+{
+    *negative =
+        cell.end - cell.begin > 1 && cell.begin[0] == '-' && isdigit((unsigned char)cell.begin[1]);
+    cell.begin += *negative;
+    return text_to_number(cell, what, magnitude);
+}
+
 static bool keep_text(reader *in, column kind, text_span cell)
 {
     if (kind != ID && !(kind == OTHER && in->workload->lossless))
@@ -49,9 +60,9 @@ static bool read_cell(reader *in, column kind, text_span cell)
     trace_block *const block = &in->row.block;
     switch (kind) {
     case LOWER:
-        return text_to_number(cell, "lower", &block->lower);
+        return read_time(cell, "lower", &block->lower, &in->row.lower_negative);
     case UPPER:
-        return text_to_number(cell, "upper", &block->upper);
+        return read_time(cell, "upper", &block->upper, &in->row.upper_negative);
     case SIZE:
         return text_to_bytes(cell, "size", &block->size);
     case ALIGNMENT:
@@ -121,7 +132,8 @@ static bool add_row(reader *in)
         return events_add(&in->log, in->workload, row->action, row->block);
     in->size_sum += row->block.size;
     in->upper_sum += row->block.upper;
-    return trace_add(in->workload, row->block);
+    return trace_shift_times(in->workload, &row->block, row->lower_negative, row->upper_negative) &&
+           trace_add(in->workload, row->block);
 }
 
 static void on_row(int terminator, void *user)

@@ -42,11 +42,6 @@ static inline double study_driver_share(const study *all, const replay_result *r
     return (double)result->last_run_driver_allocations / (double)clp_max(all->calls.allocations, 1);
 }
 
-/* Text that lasts for the expression it is made in. */
-typedef struct short_text {
-    char text[32];
-} short_text;
-
 short_text format_bytes(uint64_t bytes);              /* "1.41 GiB" */
 short_text format_count(uint64_t count);              /* "18,692" */
 short_text format_ratio(double ratio);                /* four digits or more */

@@ -11,6 +11,11 @@ typedef struct text_span {
     const char *begin, *end;
 } text_span;
 
+/* Text that lasts for the expression it is made in. */
+typedef struct short_text {
+    char text[32];
+} short_text;
+
 text_span text_whole(const char *text);
 
 /* Whether it is this word, in any letter case. */

@@ -1,6 +1,7 @@
 #include "cli/overhead/trace.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,11 +32,44 @@ bool trace_add_text(trace *workload, text_span cell)
     return true;
 }
 
+static bool shift(uint64_t *time, bool negative, uint64_t origin)
+{
+    if (*time >= origin)
+        return clp_fail(false, "a trace with negative times must keep all below 2^63 in magnitude");
+    *time = negative ? origin - *time : origin + *time;
+    return true;
+}
+
+bool trace_shift_times(trace *workload, trace_block *block, bool lower_negative,
+                       bool upper_negative)
+{
+    if (!workload->origin && !lower_negative && !upper_negative)
+        return true;
+    const uint64_t origin = UINT64_C(1) << 63;
+    for (size_t i = 0; !workload->origin && i < workload->count; i++)
+        if (!shift(&workload->blocks[i].lower, false, origin) ||
+            !shift(&workload->blocks[i].upper, false, origin))
+            return false;
+    workload->origin = origin;
+    return shift(&block->lower, lower_negative, origin) &&
+           shift(&block->upper, upper_negative, origin);
+}
+
+short_text trace_time(const trace *workload, uint64_t time)
+{
+    const bool negative = time < workload->origin;
+    short_text out;
+    snprintf(out.text, sizeof out.text, "%s%" PRIu64, negative ? "-" : "",
+             negative ? workload->origin - time : time - workload->origin);
+    return out;
+}
+
 bool trace_add(trace *workload, trace_block block)
 {
     if (block.upper < block.lower)
-        return clp_fail(false, "upper (%" PRIu64 ") is before lower (%" PRIu64 ")", block.upper,
-                        block.lower);
+        return clp_fail(false, "upper (%s) is before lower (%s)",
+                        trace_time(workload, block.upper).text,
+                        trace_time(workload, block.lower).text);
     if (block.size > TRACE_MAX_SIZE)
         return clp_fail(false, "size %" PRIu64 " is too large: the limit is 2^48 bytes",
                         block.size);

@@ -37,6 +37,7 @@ typedef struct trace {
     size_t skipped;     /* rows with no size or no lifetime */
     size_t stray_frees; /* in a log: of blocks that it does not allocate */
     uint64_t total;
+    uint64_t origin; /* added to every time: 0, or 2^63 if some are negative */
 
     /* Strings, one after another: first the headings, and then each block's cells. */
     char *text;
@@ -50,6 +51,13 @@ bool trace_parse(trace *workload, const char *file, const void *bytes, size_t si
 
 /* Adds a block, unless it breaks a limit above. */
 bool trace_add(trace *workload, trace_block block);
+
+/* Takes the block's times for magnitudes with these signs, and adds the origin. */
+bool trace_shift_times(trace *workload, trace_block *block, bool lower_negative,
+                       bool upper_negative);
+
+/* A block's time as the file gave it. */
+short_text trace_time(const trace *workload, uint64_t time);
 
 bool trace_add_text(trace *workload, text_span cell);
 
