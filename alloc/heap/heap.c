@@ -193,9 +193,12 @@ cl_int clp_heap_grow(clp_heap *heap, cl_command_queue queue, size_t capacity)
 
 /* ---- Looking inside ------------------------------------------------------------------------- */
 
-static uint64_t total(clp_sum_ sum)
+static uint64_t total(const clp_sum_ *sum)
 {
-    return (uint64_t)sum.high_ << 32 | sum.low_;
+    uint64_t result = 0;
+    for (size_t shard = 0; shard < CLP_MAX_SHARDS_; shard++)
+        result += (uint64_t)sum->high_[shard] << 32 | sum->low_[shard];
+    return result;
 }
 
 static void describe(const clp_header_ *header, const clp_census *census, clp_heap_stats *stats)
@@ -205,13 +208,10 @@ static void describe(const clp_header_ *header, const clp_census *census, clp_he
                               .blocks = census->blocks,
                               .used = census->bytes,
                               .held = (uint64_t)census->pages * CLP_PAGE_BYTES_ +
-                                      clp_span_table_bytes(census->pages)};
-    for (const clp_tally_ *tally = header->tallies_; tally < header->tallies_ + CLP_MAX_SHARDS_;
-         tally++) {
-        stats->refused += total(tally->refused_);
-        stats->refused_bytes += total(tally->refused_bytes_);
-        stats->bad_frees += total(tally->bad_frees_);
-    }
+                                      clp_span_table_bytes(census->pages),
+                              .refused = total(&header->refused_),
+                              .refused_bytes = total(&header->refused_bytes_),
+                              .bad_frees = total(&header->bad_frees_)};
 }
 
 cl_int clp_heap_get_stats(clp_heap *heap, cl_command_queue queue, clp_heap_stats *stats)

@@ -10,7 +10,7 @@ clp_mirror *clp_mirror_create(uint32_t pages)
 {
     const size_t taken_at = sizeof(clp_mirror) + pages * sizeof(clp_mirror_page);
     const size_t base_at = taken_at + clp_segment_count_(pages) * sizeof(uint32_t);
-    const uint64_t size = (uint64_t)base_at + CLP_MAX_ALIGN_ + clp_offers_at_(pages);
+    const uint64_t size = (uint64_t)base_at + CLP_MAX_ALIGN_ + clp_segments_at_(pages);
     clp_mirror *const mirror = size == (size_t)size ? calloc(1, (size_t)size) : NULL;
     if (!mirror)
         return NULL;

@@ -3,14 +3,10 @@
 #include "base/arith.h"
 #include "base/error.h"
 
-#include <stdlib.h>
-
 enum {
     MIN_PAGES = 4,        /* the header, and room for a block of the largest alignment */
     PAGES_IN_SHARD = 256, /* keeps the pages that shards leave partly filled to a few percent */
     MAX_GAP = 8,          /* free pages that cost less to copy than one more command does */
-    SWEEP_GROUP = 64,
-    SWEEP_ITEMS = 65536,
     SHAPE_AT = offsetof(clp_header_, pages_)
 };
 
@@ -136,7 +132,7 @@ static cl_int format(const clp_span *span, uint32_t top)
     const uint32_t shape[4] = {span->pages, shards_for(span->pages), top};
     const cl_int status = fill(span, SHAPE_AT, SHAPE_AT + sizeof shape, shape, sizeof shape);
     return status == CL_SUCCESS ? clear(span, clp_table_at_(span->pages) + top * sizeof(clp_page_),
-                                        bytes_for(span->pages))
+                                        clp_launch_at_(span->pages))
                                 : status;
 }
 
@@ -194,15 +190,25 @@ cl_int clp_span_enter(clp_span *span, cl_command_queue queue)
     return status == CL_SUCCESS ? barrier(span) : status;
 }
 
+static cl_int free_abandoned(clp_span *span)
+{
+    const cl_int status =
+        span->abandoned ? clp_buffer_free(span->pool, span->queue, span->abandoned) : CL_SUCCESS;
+    if (status == CL_SUCCESS)
+        span->abandoned = NULL;
+    return status;
+}
+
 cl_int clp_span_destroy(clp_span *span, cl_command_queue queue)
 {
     cl_int status = !queue || queue == span->queue ? CL_SUCCESS : change_queue(span, queue);
     if (status == CL_SUCCESS)
+        status = free_abandoned(span);
+    if (status == CL_SUCCESS)
         status = clp_buffer_free(span->pool, span->queue, span->buffer);
     if (status != CL_SUCCESS && status != CL_INVALID_OPERATION) /* damaged guards do not stop it */
         return status;
-    if (span->sweep)
-        clReleaseKernel(span->sweep);
+    clp_sweeper_release(&span->sweeper);
     if (span->queue)
         clReleaseCommandQueue(span->queue);
     span->buffer = NULL;
@@ -211,59 +217,25 @@ cl_int clp_span_destroy(clp_span *span, cl_command_queue queue)
 
 /* ---- Sweeping ------------------------------------------------------------------------------- */
 
-static cl_int build_sweep(clp_span *span)
+/* The last two arguments are those of the kernels in sweep.cl. */
+static cl_int sweep(const clp_span *span, uint32_t old_top, bool counts)
 {
-    cl_device_id device = NULL;
-    cl_int status = query_queue(span->queue, CL_QUEUE_DEVICE, sizeof device, &device);
-    if (status != CL_SUCCESS)
-        return status;
-    const char *text = clp_heap_sweep;
-    cl_program program = clCreateProgramWithSource(span->context, 1, &text, NULL, &status);
-    if (clp_driver(status, "clCreateProgramWithSource") != CL_SUCCESS)
-        return status;
-    status = clp_driver(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), "clBuildProgram");
-    cl_kernel kernel = status == CL_SUCCESS ? clCreateKernel(program, "sweep", &status) : NULL;
-    clReleaseProgram(program);
-    if (!kernel)
-        return clp_driver(status, "building the heap's own kernel");
-
-    size_t most = 0;
-    status = clp_driver(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE,
-                                                 sizeof most, &most, NULL),
-                        "clGetKernelWorkGroupInfo");
-    if (status != CL_SUCCESS) {
-        clReleaseKernel(kernel);
-        return status;
-    }
-    span->sweep = kernel;
-    span->sweep_group = (size_t)clp_min(most, SWEEP_GROUP);
-    return CL_SUCCESS;
-}
-
-static cl_int sweep(clp_span *span, cl_uint counts)
-{
-    const size_t group = span->sweep_group;
-    const size_t items = ((size_t)clp_min(span->pages / 2, SWEEP_ITEMS) / group + 1) * group;
-    cl_int status = clp_driver(clSetKernelArg(span->sweep, 0, sizeof span->buffer, &span->buffer),
-                               "clSetKernelArg");
-    if (status == CL_SUCCESS)
-        status =
-            clp_driver(clSetKernelArg(span->sweep, 1, sizeof counts, &counts), "clSetKernelArg");
-    if (status == CL_SUCCESS)
-        status = clear(span, clp_launch_at_(span->pages), bytes_for(span->pages));
+    const clp_sweeper *const with = &span->sweeper;
+    cl_int status =
+        clp_sweeper_run(with, with->reset, span->queue, span->buffer, span->pages, old_top);
     if (status == CL_SUCCESS)
         status = barrier(span);
     if (status == CL_SUCCESS)
-        status = clp_driver(clEnqueueNDRangeKernel(span->queue, span->sweep, 1, NULL, &items,
-                                                   &group, 0, NULL, NULL),
-                            "clEnqueueNDRangeKernel");
+        status = clp_sweeper_run(with, with->sweep, span->queue, span->buffer, span->pages, counts);
     return status == CL_SUCCESS ? barrier(span) : status;
 }
 
 cl_int clp_span_sweep(clp_span *span)
 {
-    const cl_int status = span->sweep ? CL_SUCCESS : build_sweep(span);
-    return status == CL_SUCCESS ? sweep(span, false) : status;
+    const cl_int status = span->sweeper.sweep
+                              ? CL_SUCCESS
+                              : clp_sweeper_build(&span->sweeper, span->context, span->queue);
+    return status == CL_SUCCESS ? sweep(span, 0, false) : status;
 }
 
 /* ---- Between the device and the host -------------------------------------------------------- */
@@ -327,8 +299,8 @@ cl_int clp_span_upload(clp_span *span, clp_mirror *mirror)
         status = barrier(span);
 
     /* A kernel that was bound before the map must not be offered what the host took. */
-    if (status == CL_SUCCESS && span->sweep)
-        status = sweep(span, false);
+    if (status == CL_SUCCESS && span->sweeper.sweep)
+        status = sweep(span, mirror->top, false);
     return status == CL_SUCCESS ? finish(span) : status;
 }
 
@@ -336,10 +308,10 @@ cl_int clp_span_upload(clp_span *span, clp_mirror *mirror)
 cl_int clp_span_count(clp_span *span, clp_header_ *header, clp_census *census)
 {
     cl_int status = receive_header(span, header);
-    if (status != CL_SUCCESS || !span->sweep)
+    if (status != CL_SUCCESS || !span->sweeper.sweep)
         return status;
     clp_launch_ launch;
-    status = sweep(span, true);
+    status = sweep(span, 0, true);
     if (status == CL_SUCCESS)
         status =
             receive(span, clp_launch_at_(span->pages), offsetof(clp_launch_, offering_), &launch);
@@ -382,8 +354,10 @@ cl_int clp_span_grow(clp_span *span, size_t capacity)
     if (capacity <= clp_table_at_(span->pages))
         return CL_SUCCESS;
     clp_header_ header;
+    cl_int status = free_abandoned(span);
     clp_span grown = *span;
-    cl_int status = receive_header(span, &header);
+    if (status == CL_SUCCESS)
+        status = receive_header(span, &header);
     if (status == CL_SUCCESS)
         status = allocate(&grown, capacity);
     if (status != CL_SUCCESS)
@@ -393,7 +367,8 @@ cl_int clp_span_grow(clp_span *span, size_t capacity)
 
     status = copy_all(&grown, span, header.top_);
     if (status != CL_SUCCESS) {
-        clp_buffer_free(span->pool, span->queue, grown.buffer);
+        span->abandoned = grown.buffer;
+        free_abandoned(span);
         return status;
     }
     clp_buffer_free(span->pool, NULL, span->buffer);

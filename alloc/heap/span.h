@@ -3,23 +3,21 @@
 #define CLP_HEAP_SPAN_H
 
 #include "heap/mirror.h"
+#include "heap/sweeper.h"
 
 typedef struct clp_span {
     clp_pool *pool;
     cl_context context;
     cl_mem buffer;
+    cl_mem abandoned; /* by a failed growth, until the queue works well enough to free it on */
     uint32_t pages;
     bool formatted; /* by the first call that brings a queue */
 
     cl_command_queue queue; /* the last that was entered; retained */
     bool out_of_order;
 
-    cl_kernel sweep; /* NULL until a kernel is to use the heap */
-    size_t sweep_group;
+    clp_sweeper sweeper; /* built when a kernel is first to use the heap */
 } clp_span;
-
-/* sweep.cl and all that it includes, from embed.py. */
-extern const char clp_heap_sweep[];
 
 cl_int clp_span_create(clp_span *span, clp_pool *pool, size_t capacity);
 

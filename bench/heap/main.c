@@ -7,8 +7,7 @@
 #include <clpool/heap.h>
 #include <clpool/program.h>
 
-#include <stdlib.h>
-#include <string.h>
+#include <dlfcn.h>
 
 enum { MOST_ITEMS = 1 << 20, GROUP = 256, MEAN_SIZE = 28 };
 
@@ -229,6 +228,39 @@ static void measure_memory(const char *title)
     report_memory(title, "built by a kernel", &device);
 }
 
+/* Stands between the library and the driver, to count what is sent. */
+static size_t bytes_sent;
+cl_int clEnqueueWriteBuffer(cl_command_queue to, cl_mem buffer, cl_bool blocks, size_t at,
+                            size_t size, const void *host, cl_uint count, const cl_event *list,
+                            cl_event *event)
+{
+    __typeof__(clEnqueueWriteBuffer) *const real =
+        __extension__(__typeof__(clEnqueueWriteBuffer) *) dlsym(RTLD_NEXT, "clEnqueueWriteBuffer");
+    bytes_sent += size;
+    return real(to, buffer, blocks, at, size, host, count, list, event);
+}
+
+static void measure_upload(const char *title)
+{
+    const trial t = new_trial(50);
+    cl_int status = CL_SUCCESS;
+    size_t bytes = 0;
+    clp_heap_map(t.heap, queue, CL_MAP_WRITE, &status);
+    while (bytes < 200000 && status == CL_SUCCESS) {
+        const size_t size = 8 + clp_random(&seed) % 20 * 4;
+        clp_heap_alloc(t.heap, size, 4, &status);
+        bytes += size;
+    }
+    bench_check(status, "allocating on the host");
+    bytes_sent = 0;
+    bench_check(clp_heap_unmap(t.heap, queue), "unmapping");
+    if (bytes_sent < bytes)
+        bench_fail("only %zu of %zu bytes were seen to cross", bytes_sent, bytes);
+    bench_figure(title, "200 KB in 20 sizes", (double)bytes_sent / (double)bytes,
+                 "times their bytes");
+    clp_heap_destroy(t.heap, queue);
+}
+
 int main(int argc, char **argv)
 {
     bench_start("heap", argc, argv);
@@ -251,6 +283,8 @@ int main(int argc, char **argv)
         measure_speed();
     if (bench_wanted("Memory that small blocks hold"))
         measure_memory("Memory that small blocks hold");
+    if (bench_wanted("What crosses to the device"))
+        measure_upload("What crosses to the device");
 
     clReleaseKernel(start);
     clReleaseKernel(take);

@@ -10,4 +10,4 @@ endif
 bench_programs += executable('bench-heap', 'main.c',
   c_args: strict_args + (nvcc.found() ? ['-DHAVE_CUDA'] : []),
   link_with: cuda_malloc,
-  dependencies: bench_harness_dep)
+  dependencies: [bench_harness_dep, libdl])

@@ -78,9 +78,9 @@ CLP_API clp_ref clp_heap_alloc(clp_heap *heap, size_t size, size_t align, cl_int
  * the block is issued again. */
 CLP_API cl_int clp_heap_free(clp_heap *heap, clp_ref ref);
 
-/* Makes the heap an argument of `kernel`, for one launch in `queue`. It also enqueues a short
- * kernel that takes back what earlier launches freed. It does not wait, though the first call
- * builds that kernel. The heap must not be mapped. */
+/* Makes the heap an argument of `kernel`, for one launch in `queue`. It also enqueues two short
+ * kernels that take back what earlier launches freed. It does not wait, though the first call
+ * builds them. The heap must not be mapped. */
 CLP_API cl_int clp_heap_bind(clp_heap *heap, cl_command_queue queue, cl_kernel kernel,
                              cl_uint argument);
 

@@ -112,29 +112,29 @@ static size_t refusals(const block *blocks, size_t count)
     return refused;
 }
 
-/* Of a large block, k visits both ends and some of the middle; a simulator is slow. */
+/* Of a large block, kernels stamp both ends and some of the middle; a simulator is slow. */
 #define EACH_STAMPED(size) for (uint k = 0; k < (size); k += k < 48 || k + 150 > (size) ? 1 : 97)
 #define TEXT(...) #__VA_ARGS__
 #define EXPANDED(...) TEXT(__VA_ARGS__)
+#define EACH_STAMPED_TEXT EXPANDED(EACH_STAMPED(b->size))
 
 size_t replace_in_kernel(block *blocks, size_t count)
 {
     static const char source[] =
-        "typedef struct { uint ref, size, align, stamp, next_size, next_align, replace, wrong; } "
-        "B;\n"
-        "kernel void run(global void *heap, global B *blocks) {\n"
-        "    global B *b = blocks + get_global_id(0);\n"
+        "typedef struct {\n"
+        "    uint ref, size, align, stamp, next_size, next_align, replace, wrong;\n"
+        "} block;\n"
+        "kernel void run(global void *heap, global block *blocks) {\n"
+        "    global block *b = blocks + get_global_id(0);\n"
         "    if (!b->replace) return;\n"
         "    global uchar *p = CLP_DEREF(heap, b->ref);\n"
-        "    if (b->ref) " EXPANDED(EACH_STAMPED(
-            b->size)) "\n"
-                      "        b->wrong += p[k] != (uchar)(b->stamp + k);\n"
-                      "    CLP_FREE(heap, b->ref);\n"
-                      "    b->size = b->next_size, b->align = b->next_align, b->stamp++;\n"
-                      "    b->ref = b->size ? CLP_ALLOC(heap, b->size, b->align) : 0;\n"
-                      "    p = CLP_DEREF(heap, b->ref);\n"
-                      "    if (b->ref) " EXPANDED(EACH_STAMPED(b->size)) " p[k] = b->stamp + k;\n"
-                                                                         "}\n";
+        "    if (b->ref) " EACH_STAMPED_TEXT " b->wrong += p[k] != (uchar)(b->stamp + k);\n"
+        "    CLP_FREE(heap, b->ref);\n"
+        "    b->size = b->next_size, b->align = b->next_align, b->stamp++;\n"
+        "    b->ref = b->size ? CLP_ALLOC(heap, b->size, b->align) : 0;\n"
+        "    p = CLP_DEREF(heap, b->ref);\n"
+        "    if (b->ref) " EACH_STAMPED_TEXT " p[k] = b->stamp + k;\n"
+        "}\n";
     if (!replacer)
         replacer = heap_kernel(source, NULL);
     run_with(replacer, count, blocks, count * sizeof *blocks);

@@ -7,6 +7,10 @@
 #include <clpool/heap.h>
 #include <clpool/program.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum { KIB = 1024, MIB = 1024 * KIB };
 
 extern clp_pool *pool;
@@ -55,5 +59,9 @@ void run_with(cl_kernel kernel, size_t items, void *data, size_t size);
 
 /* How many times more work this device can do in a test than a simulator. */
 size_t scale(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -96,6 +96,16 @@ Test(heap_kernels, small_blocks_leave_room_for_large_ones)
     cr_assert_eq(replace_in_kernel(blocks_of(large, 64 * KIB, 4096), large), 0);
 }
 
+Test(heap_kernels, a_small_heap_serves_small_and_large_blocks_in_one_launch)
+{
+    enum { COUNT = 8 };
+    block *const blocks = blocks_of(COUNT, 16, 4);
+    blocks[1].next_size = blocks[4].next_size = 3000;
+    new_heap(32 * KIB);
+    cr_assert_eq(replace_in_kernel(blocks, COUNT), 0);
+    assert_holds(blocks, COUNT);
+}
+
 Test(heap_kernels, a_request_that_no_heap_could_meet_is_refused)
 {
     cl_kernel kernel = heap_kernel("kernel void run(global void *heap, global uint *out) {\n"

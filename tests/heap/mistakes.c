@@ -1,7 +1,8 @@
 /* A caller's mistakes are named, and harm nothing. */
 #include "fixture.h"
 
-#include <criterion/redirect.h>
+#include "support/process.h"
+
 #include <stdio.h>
 
 TestSuite(heap_mistakes, .init = heap_open, .fini = heap_close);
@@ -184,17 +185,15 @@ Test(heap_mistakes, a_checked_kernel_reports_the_line_and_goes_on)
 
 Test(heap_mistakes, a_checked_kernel_without_a_fault_buffer_prints)
 {
-    cr_redirect_stdout();
+    cr_assert(freopen(scratch_path("printed"), "w", stdout));
     cl_kernel kernel =
         heap_kernel("kernel void run(global void *heap, global uint *p) { CLP_FREE(heap, *p); }",
                     "-DCLP_CHECKED");
     new_heap(MIB);
     run_with(kernel, 1, &(cl_uint){77}, 4);
     OK(clFinish(cl_env.queue));
-    puts("");
     fflush(stdout);
-    char line[256] = "";
-    cr_assert(fgets(line, sizeof line, cr_get_redirected_stdout()));
-    cr_assert(strstr(line, "line 2, work-item (0, 0, 0): freed ref 77"), "%s", line);
+    const char *const printed = read_file(scratch_path("printed"), NULL);
+    cr_assert(strstr(printed, "line 2, work-item (0, 0, 0): freed ref 77"), "%s", printed);
     clReleaseKernel(kernel);
 }

@@ -50,7 +50,7 @@ Test(heap_stress, small_blocks_never_overlap_or_leak)
 Test(heap_stress, a_block_may_be_freed_by_whoever_gets_its_ref_in_the_same_launch)
 {
     cl_kernel kernel = heap_kernel("kernel void run(global void *heap, global uint *boxes) {\n"
-                                   "    for (uint k = 0; k < 4; k++) {\n"
+                                   "    for (uint k = 0; k <= get_global_id(0) % 7; k++) {\n"
                                    "        const uint n = get_global_id(0) * 5 + k;\n"
                                    "        const clp_ref ref = CLP_ALLOC(heap, 1 + n % 40, 4);\n"
                                    "        CLP_FREE(heap, atomic_xchg(boxes + n % 61, ref));\n"
@@ -62,6 +62,8 @@ Test(heap_stress, a_block_may_be_freed_by_whoever_gets_its_ref_in_the_same_launc
     for (int round = 0; round < 4; round++)
         run_with(kernel, 512 * scale(), boxes, sizeof boxes);
     const clp_heap_stats after = stats();
-    cr_assert(after.blocks == 61 && after.bad_frees == 0 && after.refused == 0);
+    cr_assert(after.blocks == 61 && after.bad_frees == 0 && after.refused == 0,
+              "%d live, %d bad frees, %d refused", (int)after.blocks, (int)after.bad_frees,
+              (int)after.refused);
     clReleaseKernel(kernel);
 }

@@ -35,10 +35,10 @@ CLP_HEAP_FUNCTION_ uint clp_home_(void)
 
 CLP_HEAP_FUNCTION_ void clp_add_(__global clp_sum_ *sum_, ulong amount_)
 {
-    const uint low_ = (uint)amount_;
-    const uint high_ = (uint)(amount_ >> 32) + (atomic_add(&sum_->low_, low_) > ~low_);
+    const uint shard_ = get_global_id(0) % CLP_MAX_SHARDS_, low_ = (uint)amount_;
+    const uint high_ = (uint)(amount_ >> 32) + (atomic_add(sum_->low_ + shard_, low_) > ~low_);
     if (high_)
-        atomic_add(&sum_->high_, high_);
+        atomic_add(sum_->high_ + shard_, high_);
 }
 
 CLP_HEAP_FUNCTION_ clp_ref clp_take_(__global uchar *heap_, uint stride_)
@@ -59,29 +59,36 @@ CLP_HEAP_FUNCTION_ clp_ref clp_alloc_(__global uchar *heap_, ulong size_, ulong 
                            align_ <= CLP_MAX_ALIGN_ && popcount(align_) == 1;
     const clp_ref ref_ = possible_ ? clp_take_(heap_, (uint)((size_ + align_ - 1) & -align_)) : 0;
     if (!ref_) {
-        __global clp_tally_ *const tally_ = CLP_HEADER_(heap_)->tallies_ + clp_home_();
-        clp_add_(&tally_->refused_, 1);
-        clp_add_(&tally_->refused_bytes_, size_);
+        clp_add_(&CLP_HEADER_(heap_)->refused_, 1);
+        clp_add_(&CLP_HEADER_(heap_)->refused_bytes_, size_);
     }
-    mem_fence(CLK_GLOBAL_MEM_FENCE); /* whoever gets the ref must find the block live */
     return ref_;
 }
 
-/* Whether the ref was a live block. */
+/* The slot at which `ref_` points in a page so described, or ~0U if none was issued there. */
+CLP_HEAP_FUNCTION_ uint clp_slot_at_(clp_ref ref_, uint state_, uint issued_)
+{
+    const uint stride_ = state_ & CLP_RUN_, offset_ = ref_ % CLP_PAGE_BYTES_;
+    if (stride_ > CLP_MAX_STRIDE_)
+        return ref_ == (state_ >> CLP_STATE_BITS_) * CLP_PAGE_BYTES_ ? 0 : ~0U;
+    const uint slot_ = offset_ / max(stride_, 1U);
+    return stride_ && slot_ * stride_ == offset_ && slot_ < min(issued_, clp_slot_count_(stride_))
+               ? slot_
+               : ~0U;
+}
+
+/* Whether the ref was a live block. One that this launch made may be too new for a peek. */
 CLP_HEAP_FUNCTION_ bool clp_end_life_(__global uchar *heap_, clp_ref ref_)
 {
-    const uint page_ = ref_ / CLP_PAGE_BYTES_, offset_ = ref_ % CLP_PAGE_BYTES_;
+    const uint page_ = ref_ / CLP_PAGE_BYTES_;
     if (page_ >= CLP_PAGES_(heap_))
         return false;
     __global clp_page_ *const entry_ = CLP_TABLE_(heap_) + page_;
-    const uint state_ = CLP_PEEK_(entry_->state_), issued_ = CLP_PEEK_(entry_->issued_);
-    const uint stride_ = state_ & CLP_RUN_, slot_ = offset_ / max(stride_, 1U);
-    const bool is_block_ = stride_ > CLP_MAX_STRIDE_
-                               ? !offset_ && state_ >> CLP_STATE_BITS_ == page_
-                               : stride_ && slot_ * stride_ == offset_ &&
-                                     slot_ < min(issued_, clp_slot_count_(stride_));
+    uint slot_ = clp_slot_at_(ref_, CLP_PEEK_(entry_->state_), CLP_PEEK_(entry_->issued_));
+    if (slot_ == ~0U)
+        slot_ = clp_slot_at_(ref_, atomic_or(&entry_->state_, 0), atomic_or(&entry_->issued_, 0));
     const uint bit_ = 1U << slot_ % 32;
-    return is_block_ &&
+    return slot_ != ~0U &&
            (atomic_and(&clp_bits_of_(heap_, entry_, page_, slot_)->live_, ~bit_) & bit_);
 }
 
@@ -89,7 +96,7 @@ CLP_HEAP_FUNCTION_ void clp_free_(__global uchar *heap_, clp_ref ref_ CLP_SITE_P
 {
     if (!ref_ || clp_end_life_(heap_, ref_))
         return;
-    clp_add_(&CLP_HEADER_(heap_)->tallies_[clp_home_()].bad_frees_, 1);
+    clp_add_(&CLP_HEADER_(heap_)->bad_frees_, 1);
 #ifdef CLP_CHECKED
     clp_heap_fault_(CLP_BAD_FREE_, ref_ CLP_CALLER_());
 #endif

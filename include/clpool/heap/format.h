@@ -3,14 +3,14 @@
  *   page 0         the header, so that no block has the ref 0
  *   pages 1 to n   blocks
  *   page table     a clp_page_ for each page
- *   offers         a clp_offer_ for each page
- *   scratch        the launch's counters, segments, buckets and streams
+ *   segments       a bit for each page that is not free for a run
+ *   the rest       the launch's counters, a clp_offer_ for each page, buckets, and streams
  *
  * A page is free, or holds slots of one stride, or is part of a run, which is one large block.
  * Each slot has two bits. `live` is set by allocating and cleared by freeing. `busy` is what `live`
  * was when the launch began, so a slot that is freed during a launch is not offered in it.
  *
- * The offers and the scratch last for one launch: binding makes them anew from the page table. */
+ * What follows the page table lasts for one launch: binding makes it anew from that table. */
 #ifndef CLPOOL_HEAP_FORMAT_H
 #define CLPOOL_HEAP_FORMAT_H
 
@@ -47,19 +47,17 @@ enum {
 
 /* ---- What lasts ----------------------------------------------------------------------------- */
 
+/* A 64-bit count. A GPU adds to neighbouring words at once, so each shard has the next word. */
 typedef struct {
-    clp_word_ low_, high_;
+    clp_word_ low_[CLP_MAX_SHARDS_], high_[CLP_MAX_SHARDS_];
 } clp_sum_;
 
 typedef struct {
-    clp_sum_ refused_, refused_bytes_, bad_frees_;
-} clp_tally_;
-
-typedef struct {
     clp_word_ unused_[256]; /* where a null ref leads */
-    clp_tally_ tallies_[CLP_MAX_SHARDS_];
+    clp_sum_ refused_, refused_bytes_, bad_frees_;
     clp_word_ pages_, shards_;
-    clp_word_ top_; /* the pages from here on are free */
+    clp_word_ top_;     /* the pages from here on are free */
+    clp_word_ buckets_; /* how many this launch uses */
 } clp_header_;
 
 typedef struct {
@@ -94,11 +92,6 @@ typedef struct {
 } clp_offer_;
 
 typedef struct {
-    clp_word_ used_;  /* a bit for each page that is not free for a run */
-    clp_word_ owner_; /* whether slots or runs get its free pages; 0 until that is decided */
-} clp_segment_;
-
-typedef struct {
     clp_word_ free_pages_;
     clp_word_ not_first_free_;                                  /* the lowest free page, inverted */
     clp_word_ run_tickets_[CLP_SEGMENT_PAGES_ + 1];             /* by the run's length */
@@ -115,7 +108,7 @@ CLP_HEAP_FUNCTION_ clp_word_ clp_segment_count_(clp_word_ pages_)
 
 CLP_HEAP_FUNCTION_ clp_word_ clp_bucket_count_(clp_word_ pages_)
 {
-    return pages_ / 2;
+    return (pages_ + 1) / 2;
 }
 
 CLP_HEAP_FUNCTION_ size_t clp_table_at_(clp_word_ pages_)
@@ -123,24 +116,24 @@ CLP_HEAP_FUNCTION_ size_t clp_table_at_(clp_word_ pages_)
     return (size_t)pages_ * CLP_PAGE_BYTES_;
 }
 
-CLP_HEAP_FUNCTION_ size_t clp_offers_at_(clp_word_ pages_)
+CLP_HEAP_FUNCTION_ size_t clp_segments_at_(clp_word_ pages_)
 {
     return clp_table_at_(pages_) + pages_ * sizeof(clp_page_);
 }
 
 CLP_HEAP_FUNCTION_ size_t clp_launch_at_(clp_word_ pages_)
 {
-    return clp_offers_at_(pages_) + pages_ * sizeof(clp_offer_);
+    return clp_segments_at_(pages_) + clp_segment_count_(pages_) * sizeof(clp_word_);
 }
 
-CLP_HEAP_FUNCTION_ size_t clp_segments_at_(clp_word_ pages_)
+CLP_HEAP_FUNCTION_ size_t clp_offers_at_(clp_word_ pages_)
 {
     return clp_launch_at_(pages_) + sizeof(clp_launch_);
 }
 
 CLP_HEAP_FUNCTION_ size_t clp_buckets_at_(clp_word_ pages_)
 {
-    return clp_segments_at_(pages_) + clp_segment_count_(pages_) * sizeof(clp_segment_);
+    return clp_offers_at_(pages_) + pages_ * sizeof(clp_offer_);
 }
 
 CLP_HEAP_FUNCTION_ size_t clp_streams_at_(clp_word_ pages_)

@@ -4,12 +4,15 @@
 
 #include <clpool/heap/format.h>
 
-/* Reads a word that others may be changing. Any value that it has had in this launch will do, so a
- * plain load serves. SPIR is what Oclgrind runs, and it would call that a data race. */
+/* These read a word that others may be changing, where any value that it has had in this launch
+ * will do. A glance may come from a nearer cache than a peek. SPIR is what Oclgrind runs, and it
+ * would call either a data race. */
 #ifdef __SPIR__
 #define CLP_PEEK_(word) atomic_or(&(word), 0)
+#define CLP_GLANCE_(word) CLP_PEEK_(word)
 #else
 #define CLP_PEEK_(word) (*(volatile __global uint *)&(word))
+#define CLP_GLANCE_(word) (word)
 #endif
 
 #define CLP_HEADER_(heap) ((__global clp_header_ *)(heap))
@@ -18,7 +21,8 @@
 #define CLP_TABLE_(heap) CLP_PART_(clp_page_, clp_table_at_, heap)
 #define CLP_OFFERS_(heap) CLP_PART_(clp_offer_, clp_offers_at_, heap)
 #define CLP_LAUNCH_(heap) CLP_PART_(clp_launch_, clp_launch_at_, heap)
-#define CLP_SEGMENTS_(heap) CLP_PART_(clp_segment_, clp_segments_at_, heap)
+#define CLP_SEGMENTS_(heap) CLP_PART_(uint, clp_segments_at_, heap)
+#define CLP_BUCKETS_(heap) CLP_PART_(uint, clp_buckets_at_, heap)
 #define CLP_STREAMS_(heap) CLP_PART_(clp_stream_, clp_streams_at_, heap)
 
 /* 2^32 times the fractions of the golden ratio and of the root of 2. Multiples of either spread
@@ -42,8 +46,7 @@ CLP_HEAP_FUNCTION_ uint clp_shard_count_(__global uchar *heap_, uint stride_)
 CLP_HEAP_FUNCTION_ __global uint *clp_bucket_(__global uchar *heap_, uint stream_, uint key_)
 {
     const uint hash_ = key_ * CLP_GOLDEN_ + stream_ * CLP_ROOT_TWO_;
-    return CLP_PART_(uint, clp_buckets_at_, heap_) +
-           mul_hi(hash_, clp_bucket_count_(CLP_PAGES_(heap_)));
+    return CLP_BUCKETS_(heap_) + mul_hi(hash_, CLP_HEADER_(heap_)->buckets_);
 }
 
 #endif
