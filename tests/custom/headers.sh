@@ -27,7 +27,7 @@ includes() {
 }
 
 headers=()
-for path in "$include"/clpool/*.h "$include"/clpool/clpool.hpp; do
+for path in "$include"/clpool/*.h "$include"/clpool/{clpool,heap}.hpp; do
     name=${path##*/}
     [[ $name == "$leave_out" || ($name == *.hpp && $language == c) ]] || headers+=("clpool/$name")
 done

@@ -9,3 +9,11 @@ test_runs += {
     dependencies: heap_fixture_dep),
   'on': everywhere,
 }
+
+if have_cpp
+  test_runs += {
+    'name': 'cpp-heap',
+    'program': executable('test-cpp-heap', 'refs.cpp', dependencies: heap_fixture_dep),
+    'on': everywhere,
+  }
+endif
