@@ -8,13 +8,13 @@ case ${1-} in
 address)
     sanitizers=address,undefined
     tests=(range pack layout access-host pool pool-order pool-svm pool-simulated pool-failed-events faults
-        malloc plan trace-reader overhead)
+        heap cpp-heap malloc plan trace-reader overhead)
     # Drivers leak. The fault sweep counts our own allocations instead.
     export ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
     ;;
 thread)
     sanitizers=thread
-    tests=(pool-simulated pool-order malloc)
+    tests=(pool-simulated pool-order heap malloc)
     # The driver is not instrumented, so what it does among its own threads cannot be judged.
     export TSAN_OPTIONS=halt_on_error=1:suppressions=$PWD/tests/support/tsan.supp
     ;;

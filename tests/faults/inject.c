@@ -153,6 +153,8 @@ WRAP(0, clGetEventInfo, (cl_event a, cl_event_info b, size_t c, void *d, size_t 
     e))
 WRAP(0, clGetKernelInfo, (cl_kernel a, cl_kernel_info b, size_t c, void *d, size_t *e), (a, b, c, d,
     e))
+WRAP(0, clGetKernelWorkGroupInfo, (cl_kernel a, cl_device_id b, cl_kernel_work_group_info c, size_t
+    d, void *e, size_t *f), (a, b, c, d, e, f))
 WRAP(0, clGetMemObjectInfo, (cl_mem a, cl_mem_info b, size_t c, void *d, size_t *e), (a, b, c, d,
     e))
 WRAP(0, clGetPlatformIDs, (cl_uint a, cl_platform_id *b, cl_uint *c), (a, b, c))
@@ -165,6 +167,10 @@ WRAP(0, clWaitForEvents, (cl_uint a, const cl_event *b), (a, b))
 WRAP(1, clRetainCommandQueue, (cl_command_queue a), (a))
 WRAP(1, clRetainContext, (cl_context a), (a))
 WRAP(1, clRetainEvent, (cl_event a), (a))
+WRAP(d != NULL, clEnqueueBarrierWithWaitList, (cl_command_queue a, cl_uint b, const cl_event *c,
+    cl_event *d), (a, b, c, d))
+WRAP(i != NULL, clEnqueueCopyBuffer, (cl_command_queue a, cl_mem b, cl_mem c, size_t d, size_t e,
+    size_t f, cl_uint g, const cl_event *h, cl_event *i), (a, b, c, d, e, f, g, h, i))
 WRAP(i != NULL, clEnqueueFillBuffer, (cl_command_queue a, cl_mem b, const void *c, size_t d, size_t
     e, size_t f, cl_uint g, const cl_event *h, cl_event *i), (a, b, c, d, e, f, g, h, i))
 WRAP(d != NULL, clEnqueueMarkerWithWaitList, (cl_command_queue a, cl_uint b, const cl_event *c,

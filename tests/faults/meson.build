@@ -10,11 +10,12 @@ wrapped = [
   'clGetProgramBuildInfo', 'clReleaseCommandQueue', 'clReleaseContext', 'clReleaseEvent',
   'clReleaseKernel', 'clReleaseMemObject', 'clReleaseProgram', 'clRetainCommandQueue',
   'clRetainContext', 'clRetainEvent', 'clSVMAlloc', 'clSVMFree', 'clSetKernelArg',
-  'clSetKernelExecInfo', 'clWaitForEvents']
+  'clSetKernelExecInfo', 'clWaitForEvents', 'clEnqueueBarrierWithWaitList', 'clEnqueueCopyBuffer',
+  'clGetKernelWorkGroupInfo']
 
 test_runs += {
   'name': 'faults',
-  'program': executable('test-faults', 'inject.c', 'others.c', 'pool.c',
+  'program': executable('test-faults', 'heap.c', 'inject.c', 'others.c', 'pool.c',
     link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
     dependencies: pool_fixture_dep),
   'on': ['pocl'],
