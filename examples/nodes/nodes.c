@@ -1,8 +1,11 @@
 /* Linked nodes of three types, each allocated on its own from a pool, and walked by a kernel.
  *
- * The job is done three ways. They share the allocator, the data, the order of allocation and the
- * kernel's logic, and differ only in how a node is laid out, aligned and accessed. */
+ * The job is done four ways. They share the data, the order of allocation and the kernel's logic.
+ * The first three differ only in how a node is laid out, aligned and accessed. The last keeps its
+ * nodes in a heap, where a link takes 4 bytes. */
 #include "example.h"
+
+#include <clpool/heap.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,36 +13,34 @@
 #include <time.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
-#define END CL_ULONG_MAX /* the link in a list's last node; 0 would be a valid offset */
+#define END CL_ULONG_MAX /* the link in a list's last node; 0 would be a slice's offset */
 
 /* A list is a Count, a Sample and a Total, twice over. */
 enum { COUNT, SAMPLE, TOTAL, TYPES, NODES_IN_LIST = 2 * TYPES, DEFAULT_LISTS = 8640 };
 
-static const clp_field count_fields[] = {{.name = "count", .type = "uint"},
-                                         {.name = "next", .type = "ulong"}};
-static const clp_field sample_fields[] = {{.name = "level", .type = "uchar"},
-                                          {.name = "flags", .type = "uchar"},
-                                          {.name = "port", .type = "ushort"},
-                                          {.name = "weights", .type = "float", .count = 4},
-                                          {.name = "next", .type = "ulong"}};
-static const clp_field total_fields[] = {{.name = "id", .type = "uint"},
-                                         {.name = "total", .type = "ulong"},
-                                         {.name = "next", .type = "ulong"}};
-
-static const struct {
+/* Each type's fields. One more follows them: the link to the next node. */
+typedef struct node_type {
     const char *name;
-    const clp_field *fields;
     size_t num_fields;
-} types[TYPES] = {
-    {"Count", count_fields, LENGTH(count_fields)},
-    {"Sample", sample_fields, LENGTH(sample_fields)},
-    {"Total", total_fields, LENGTH(total_fields)},
+    clp_field fields[5];
+} node_type;
+
+static const node_type types[TYPES] = {
+    {"Count", 1, {{.name = "count", .type = "uint"}}},
+    {"Sample",
+     4,
+     {{.name = "level", .type = "uchar"},
+      {.name = "flags", .type = "uchar"},
+      {.name = "port", .type = "ushort"},
+      {.name = "weights", .type = "float", .count = 4}}},
+    {"Total", 2, {{.name = "id", .type = "uint"}, {.name = "total", .type = "ulong"}}},
 };
 
 typedef struct variant {
     const char *name;
     clp_layout_kind kind;
     const char *options; /* how the kernel declares its structs; "" if it uses the accessors */
+    bool has_refs;
 
     clp_layout *layouts[TYPES];
     clp_pool *pool;
@@ -52,11 +53,25 @@ typedef struct variant {
     unsigned char *copy;
     size_t copy_size;
 
-    clp_stats stats;
+    clp_heap *heap;
+    void *base; /* while the heap is mapped */
+
+    cl_ulong bytes, reserved;
     double seconds;
 } variant;
 
-/* ---- Memory: SVM, or else slices ---- */
+/* ---- Memory: a heap, SVM, or else slices ---- */
+
+static void create_heap(variant *v, const example *cl)
+{
+    size_t bytes = 0;
+    for (size_t k = 0; k < NODES_IN_LIST; k++)
+        bytes += v->lists * clp_layout_describe(v->layouts[k % TYPES])->size;
+    cl_int status = CL_SUCCESS;
+    v->pool = example_pool(cl, NULL);
+    v->heap = clp_heap_create(v->pool, bytes + bytes / 32 + 16384, &status);
+    check(status);
+}
 
 static void create_pool(variant *v, const example *cl, clp_svm_grain grain)
 {
@@ -74,6 +89,12 @@ static void create_pool(variant *v, const example *cl, clp_svm_grain grain)
 
 static cl_ulong allocate(variant *v, const clp_layout_info *record)
 {
+    cl_int status = CL_SUCCESS;
+    if (v->heap) {
+        const clp_ref ref = clp_heap_alloc(v->heap, record->size, record->align, &status);
+        check(status);
+        return ref;
+    }
     /* The host will write the node itself, so there is no queue. */
     if (v->copy) {
         clp_slice slice;
@@ -81,7 +102,6 @@ static cl_ulong allocate(variant *v, const clp_layout_info *record)
         v->slices = slice.buffer;
         return slice.offset;
     }
-    cl_int status = CL_SUCCESS;
     void *const node = clp_svm_alloc(v->pool, NULL, record->size, record->align, &status);
     check(status);
     return (uintptr_t)node;
@@ -89,22 +109,30 @@ static cl_ulong allocate(variant *v, const clp_layout_info *record)
 
 static void *follow(const variant *v, cl_ulong link)
 {
+    if (v->heap)
+        return CLP_DEREF(v->base, link);
     return v->copy ? v->copy + link : (void *)(uintptr_t)link;
 }
 
-/* Coarse-grained SVM, which is all that many GPUs have, may be touched only between these two. */
-static void begin_host_access(const variant *v, const example *cl, cl_map_flags flags)
+/* A heap, and the coarse-grained SVM of most GPUs, may be touched only between these two. */
+static void begin_host_access(variant *v, const example *cl, cl_map_flags flags)
 {
-    if (!v->copy)
-        check(clp_svm_map(v->pool, cl->queue, flags));
+    cl_int status = CL_SUCCESS;
+    if (v->heap)
+        v->base = clp_heap_map(v->heap, cl->queue, flags, &status);
+    else if (!v->copy)
+        status = clp_svm_map(v->pool, cl->queue, flags);
     else if (flags == CL_MAP_READ)
         CHECK_CL(clEnqueueReadBuffer(cl->queue, v->slices, CL_TRUE, 0, v->copy_size, v->copy, 0,
                                      NULL, NULL));
+    check(status);
 }
 
 static void end_host_access(const variant *v, const example *cl, cl_map_flags flags)
 {
-    if (!v->copy)
+    if (v->heap)
+        check(clp_heap_unmap(v->heap, cl->queue));
+    else if (!v->copy)
         check(clp_svm_unmap(v->pool, cl->queue));
     else if (flags == CL_MAP_WRITE)
         CHECK_CL(clEnqueueWriteBuffer(cl->queue, v->slices, CL_TRUE, 0, v->copy_size, v->copy, 0,
@@ -142,7 +170,11 @@ static void visit_list(const variant *v, size_t list, pass *p)
         const cl_uint n = (cl_uint)(index + 1) * 2654435761U; /* any number that uses all bytes */
         p->layout = v->layouts[k % TYPES];
         p->node = follow(v, v->links[index]);
-        FIELD(p, "next", 0, cl_ulong, k + 1 < NODES_IN_LIST ? v->links[index + v->lists] : END);
+        const bool last = k + 1 == NODES_IN_LIST;
+        if (v->heap)
+            FIELD(p, "next", 0, clp_ref, last ? 0 : v->links[index + v->lists]);
+        else
+            FIELD(p, "next", 0, cl_ulong, last ? END : v->links[index + v->lists]);
         if (k % TYPES == COUNT) {
             FIELD(p, "count", 0, cl_uint, n);
             sum += n;
@@ -164,7 +196,7 @@ static void visit_list(const variant *v, size_t list, pass *p)
 }
 
 /* Returns how many fields are wrong. */
-static size_t visit_lists(const variant *v, const example *cl, cl_map_flags flags)
+static size_t visit_lists(variant *v, const example *cl, cl_map_flags flags)
 {
     pass p = {.writes = flags == CL_MAP_WRITE};
     begin_host_access(v, cl, flags);
@@ -176,27 +208,49 @@ static size_t visit_lists(const variant *v, const example *cl, cl_map_flags flag
 
 /* ---- One variant ---- */
 
-static void create_nodes(variant *v, const example *cl)
+static void create_layouts(variant *v)
 {
     cl_int status = CL_SUCCESS;
     for (size_t t = 0; t < TYPES; t++) {
-        v->layouts[t] = clp_layout_create(types[t].name, v->kind, types[t].fields,
-                                          types[t].num_fields, 0, &status);
+        node_type type = types[t];
+        type.fields[type.num_fields++] =
+            (clp_field){.name = "next", .type = v->has_refs ? "ref" : "ulong"};
+        v->layouts[t] =
+            clp_layout_create(type.name, v->kind, type.fields, type.num_fields, 0, &status);
         check(status);
     }
+}
+
+static void create_nodes(variant *v, const example *cl)
+{
     v->links = calloc(v->lists * NODES_IN_LIST, sizeof *v->links);
     if (!v->links)
         fail("out of memory");
+    if (v->heap) /* it allocates only while it is mapped */
+        begin_host_access(v, cl, CL_MAP_WRITE);
     for (size_t i = 0; i < v->lists * NODES_IN_LIST; i++)
         v->links[i] = allocate(v, clp_layout_describe(v->layouts[i / v->lists % TYPES]));
-    clp_pool_get_stats(v->pool, &v->stats);
+
+    clp_stats stats;
+    clp_pool_get_stats(v->pool, &stats);
+    v->bytes = stats.requested + stats.padding;
+    v->reserved = stats.reserved;
+    if (v->heap) {
+        clp_heap_stats in_heap;
+        check(clp_heap_get_stats(v->heap, cl->queue, &in_heap));
+        v->bytes = in_heap.used;
+        end_host_access(v, cl, CL_MAP_WRITE);
+    }
     visit_lists(v, cl, CL_MAP_WRITE);
 }
 
 static void create_kernel(variant *v, const example *cl)
 {
     char options[128];
-    snprintf(options, sizeof options, "%s %s", v->options, v->copy ? "" : "-DSVM");
+    snprintf(options, sizeof options, "%s %s", v->options,
+             v->heap   ? "-DHEAP"
+             : v->copy ? ""
+                       : "-DSVM");
     const clp_program_config config = {.layouts = *v->options ? NULL : v->layouts,
                                        .num_layouts = *v->options ? 0 : TYPES,
                                        .options = options,
@@ -214,7 +268,9 @@ static void create_kernel(variant *v, const example *cl)
 
 static double run(const variant *v, const example *cl)
 {
-    if (!v->copy)
+    if (v->heap)
+        check(clp_heap_bind(v->heap, cl->queue, v->kernel, 2));
+    else if (!v->copy)
         check(clp_svm_bind(v->pool, v->kernel));
     return example_run(cl, v->kernel, v->lists);
 }
@@ -222,6 +278,7 @@ static double run(const variant *v, const example *cl)
 static void destroy(variant *v)
 {
     clReleaseKernel(v->kernel);
+    clp_heap_destroy(v->heap, NULL);
     clp_pool_destroy(v->pool); /* and with it, every node */
     for (size_t t = 0; t < TYPES; t++)
         clp_layout_destroy(v->layouts[t]);
@@ -243,10 +300,9 @@ static void measure(variant *variants, size_t count, const example *cl)
         }
 }
 
-static bool report(const variant *v, const variant *baseline, const example *cl)
+static bool report(variant *v, const variant *baseline, const example *cl)
 {
     const size_t wrong = visit_lists(v, cl, CL_MAP_READ);
-    const cl_ulong bytes = v->stats.requested + v->stats.padding;
     cl_ulong data = 0;
     for (size_t t = 0; t < TYPES; t++) {
         const clp_layout_info *const record = clp_layout_describe(v->layouts[t]);
@@ -254,8 +310,8 @@ static bool report(const variant *v, const variant *baseline, const example *cl)
             data += v->lists * (NODES_IN_LIST / TYPES) * record->fields[f].size *
                     record->fields[f].count;
     }
-    printf("%-24s %11llu %7.1f%% %11llu ", v->name, (unsigned long long)bytes,
-           100.0 * (double)(bytes - data) / (double)data, (unsigned long long)v->stats.reserved);
+    printf("%-24s %11llu %7.1f%% %11llu ", v->name, (unsigned long long)v->bytes,
+           100.0 * (double)(v->bytes - data) / (double)data, (unsigned long long)v->reserved);
     if (v->seconds >= 1e-7) /* rusticl's profiling counters only count */
         printf("%10.1f %6.2fx", v->seconds * 1e6, baseline->seconds / v->seconds);
     else
@@ -266,7 +322,7 @@ static bool report(const variant *v, const variant *baseline, const example *cl)
 
 int main(int argc, char **argv)
 {
-    clp_svm_grain grain = CLP_SVM_DEFAULT;
+    clp_svm_grain grain = CLP_SVM_FASTEST;
     size_t lists = DEFAULT_LISTS;
     for (int i = 1; i < argc; i++) {
         char *end = NULL;
@@ -286,18 +342,23 @@ int main(int argc, char **argv)
          .kind = CLP_LAYOUT_PACKED,
          .options = "-DPACKED_STRUCTS"},
         {.name = "clpool", .kind = CLP_LAYOUT_TIGHT, .options = ""},
+        {.name = "clpool, 4-byte refs", .kind = CLP_LAYOUT_TIGHT, .options = "", .has_refs = true},
     };
     for (variant *v = variants; v < variants + LENGTH(variants); v++) {
         v->lists = lists;
-        create_pool(v, &cl, grain);
+        create_layouts(v);
+        if (v->has_refs)
+            create_heap(v, &cl);
+        else
+            create_pool(v, &cl, grain);
         create_nodes(v, &cl);
         create_kernel(v, &cl);
     }
     measure(variants, LENGTH(variants), &cl);
 
     grain = clp_svm_get_grain(variants[0].pool);
-    printf("%zu nodes in %zu lists, one for each work-item, in %s\n\n", lists * NODES_IN_LIST,
-           lists,
+    printf("%zu nodes in %zu lists, one for each work-item, in %s or a heap\n\n",
+           lists * NODES_IN_LIST, lists,
            grain == CLP_SVM_NONE     ? "slices"
            : grain == CLP_SVM_COARSE ? "coarse-grained SVM"
                                      : "fine-grained SVM");

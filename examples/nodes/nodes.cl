@@ -1,5 +1,6 @@
 /* Each work-item walks one list, and stores its running sum in every Total that it passes. The same
- * code is built three times: only the way to reach a field differs. */
+ * code is built four times: only the way to reach a node or a field differs. */
+#include <clpool/heap.h>
 
 #if defined(PLAIN_STRUCTS) || defined(PACKED_STRUCTS)
 
@@ -45,19 +46,24 @@ Total;
 
 #endif
 
-/* A link is an address in SVM, or else an offset in the buffer that the slices share. */
-#ifdef SVM
+/* A link is a ref in a heap, an address in SVM, or else an offset in the slices' buffer. */
+#if defined(HEAP)
+#define FOLLOW(link) CLP_DEREF(memory, link)
+#define END 0
+#elif defined(SVM)
 #define FOLLOW(link) ((global uchar *)(link))
+#define END ULONG_MAX
 #else
-#define FOLLOW(link) (slices + (link))
+#define FOLLOW(link) (memory + (link))
+#define END ULONG_MAX
 #endif
 
-kernel void walk(global const ulong *heads, ulong lists, global uchar *slices)
+kernel void walk(global const ulong *heads, ulong lists, global uchar *memory)
 {
     if (get_global_id(0) >= lists)
         return;
     ulong sum = 0;
-    for (ulong link = heads[get_global_id(0)]; link != ULONG_MAX;) {
+    for (ulong link = heads[get_global_id(0)]; link != END;) {
         global uchar *const count = FOLLOW(link);
         sum += GET(Count, count, count);
 

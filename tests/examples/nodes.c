@@ -4,7 +4,8 @@
 
 #include <unistd.h>
 
-/* The fields of a Count, a Sample and a Total take 12, 28 and 20 bytes, or 16, 32 and 24 padded. */
+/* The fields of a Count, a Sample and a Total take 12, 28 and 20 bytes, or 16, 32 and 24 padded.
+ * With refs, each takes 4 less. */
 static void assert_table(test_output result, unsigned long lists)
 {
     const struct {
@@ -12,8 +13,9 @@ static void assert_table(test_output result, unsigned long lists)
         unsigned long bytes;
     } rows[] = {{"\n8-byte alignment", 2 * 72},
                 {"\ncompiler's packed struct", 2 * 60},
-                {"\nclpool", 2 * 60}};
-    for (size_t i = 0; i < 3; i++) {
+                {"\nclpool ", 2 * 60},
+                {"\nclpool, 4-byte refs", 2 * 48}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         const char *const row = after(result, rows[i].name);
         cr_assert_eq(strtoul(row, NULL, 10), lists * rows[i].bytes, "%s", result.out);
         cr_assert_eq(strncmp(strchr(row, '\n') - 9, "  correct", 9), 0, "%s", result.out);
