@@ -54,8 +54,8 @@ typedef uint32_t clp_ref;
 #define CLP_DEREF(base, ref) ((void *)((uintptr_t)(base) + (clp_ref)(ref)))
 
 /* An empty heap in one of the pool's buffers. Destroy it before the pool. `capacity` is at most
- * 4 GiB, and at most the devices' largest allocation. Bookkeeping takes 2% and 20 KiB more where
- * the devices allow that, and otherwise comes out of the capacity. */
+ * 4 GiB, and at most the devices' largest allocation. Bookkeeping takes up to 2.5% and 21 KiB more
+ * where the devices allow that, and otherwise comes out of the capacity. */
 CLP_API clp_heap *clp_heap_create(clp_pool *pool, size_t capacity, cl_int *err);
 
 /* Frees the heap behind the commands that use it, mapped or not. `queue` may be NULL, for the one
