@@ -230,6 +230,7 @@ static void measure_memory(const char *title)
 
 /* Stands between the library and the driver, to count what is sent. */
 static size_t bytes_sent;
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 cl_int clEnqueueWriteBuffer(cl_command_queue to, cl_mem buffer, cl_bool blocks, size_t at,
                             size_t size, const void *host, cl_uint count, const cl_event *list,
                             cl_event *event)

@@ -29,7 +29,8 @@ typedef struct hash_map {
     cl_uint buckets;
 } hash_map;
 
-#define SET_ARG(kernel, index, value) CHECK_CL(clSetKernelArg(kernel, index, sizeof value, &value))
+#define SET_ARG(kernel, index, value) \
+    CHECK_CL(clSetKernelArg(kernel, index, sizeof(value), &(value)))
 
 static hash_map create_map(const example *cl, clp_pool *pool, cl_uint buckets)
 {

@@ -14,6 +14,7 @@ struct node {
 };
 static_assert(sizeof(node) == 12 && std::is_trivial_v<node>);
 
+// NOLINTBEGIN(misc-no-recursion): as code for trees is written
 static node *insert(clp::mapping &mapped, node *root, cl_uint key)
 {
     if (root == nullptr)
@@ -32,6 +33,8 @@ static void list_keys(const node *root, std::vector<cl_uint> &keys)
         keys.push_back(root->key);
     }
 }
+
+// NOLINTEND(misc-no-recursion)
 
 template <class Action> static bool refuses(Action action, const char *words)
 {
