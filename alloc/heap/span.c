@@ -274,6 +274,8 @@ static cl_int move_pages(const clp_span *span, clp_mirror *mirror, uint32_t top,
 cl_int clp_span_download(const clp_span *span, clp_mirror *mirror)
 {
     cl_int status = receive_header(span, mirror->header);
+    if (status == CL_SUCCESS && span->sweeper.sweep) /* pages that kernels emptied need not cross */
+        status = sweep(span, 0, false);
     if (status != CL_SUCCESS)
         return status;
     const uint32_t top = mirror->header->top_;

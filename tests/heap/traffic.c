@@ -61,3 +61,16 @@ Test(heap_traffic, freed_pages_below_a_live_block_do_not_cross)
     assert_holds(blocks, 2);
     cr_assert_lt(received, 8 * MIB / 100);
 }
+
+Test(heap_traffic, pages_that_a_kernel_emptied_do_not_cross)
+{
+    enum { COUNT = 1024 };
+    new_heap(2 * MIB);
+    block *const blocks = blocks_of(COUNT, KIB, 4);
+    replace_on_host(blocks, COUNT);
+    mark_to_free(blocks, COUNT, 1);
+    replace_in_kernel(blocks, COUNT);
+    received = 0;
+    map(CL_MAP_READ);
+    cr_assert_lt(received, COUNT * KIB / 50);
+}
