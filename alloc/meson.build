@@ -1,6 +1,7 @@
 # Each part adds its files to one of these. The first list needs no OpenCL.
-core_sources = files('base/error.c', 'base/lock.c', 'base/os.c', 'base/status.c')
-opencl_sources = files('device/device.c', 'device/quirks.c', 'device/select.c')
+core_sources = files('base/error.c', 'base/lock.c', 'base/map.c', 'base/os.c', 'base/status.c')
+opencl_sources = files('device/device.c', 'device/quirks.c', 'device/select.c',
+                       'device/suits.c')
 foreach part : ['range', 'pack', 'layout', 'program', 'pool', 'heap']
   subdir(part)
 endforeach

@@ -31,6 +31,12 @@ static inline uint64_t clp_max(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* By how much `a` is more than `b`, or 0. */
+static inline uint64_t clp_excess(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
 static inline bool clp_is_power_of_two(uint64_t n)
 {
     return n != 0 && (n & (n - 1)) == 0;

@@ -29,6 +29,12 @@ static inline clp_status clp_fail_host_memory(const char *what)
     return clp_fail(CLP_OUT_OF_HOST_MEMORY, "out of host memory for %s", what);
 }
 
+/* For integrity checks. */
+static inline clp_status clp_fail_corrupt(const char *what)
+{
+    return clp_fail(CLP_CORRUPTED, "the bookkeeping is corrupt: %s", what);
+}
+
 /* Stores a status through a caller's optional `err`. */
 static inline void clp_report(clp_status *err, clp_status status)
 {

@@ -12,6 +12,13 @@ typedef struct clp_link {
 /* The struct whose `member` is `link`. */
 #define CLP_OWNER(link, type, member) ((type *)(void *)((char *)(link)-offsetof(type, member)))
 
+/* Declares `each` as every member of a list in turn. The body may not remove it. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are a type and names */
+#define CLP_FOR_EACH(type, each, head, member)                                        \
+    for (type *each = CLP_OWNER((head)->next, type, member); &each->member != (head); \
+         each = CLP_OWNER(each->member.next, type, member))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 static inline void clp_list_init(clp_link *head)
 {
     head->prev = head->next = head;

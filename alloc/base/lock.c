@@ -2,6 +2,8 @@
 
 enum { SPINS = 8 };
 
+CLP_THREAD_LOCAL uint32_t clp_brief_locks_held;
+
 static void relax(uint32_t times)
 {
     while (times--) {

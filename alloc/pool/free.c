@@ -1,103 +1,120 @@
-/* Freeing. All that can fail comes first, so that a free which fails leaves its block live. */
-#include "pool/guard.h"
-#include "pool/handle.h"
-#include "pool/index.h"
-#include "pool/lane.h"
+#include "pool/free.h"
+
+#include "pool/collect.h"
 #include "pool/locate.h"
-#include "pool/small.h"
+#include "pool/store/handle.h"
 
-/* Finds the lane, and a waiter if the lane alone will not do: where the block still waits for
- * another queue, or has guards that must be looked at again. */
-static cl_int prepare_queue(clp_pool *pool, cl_command_queue queue, const clp_node *block,
-                            clp_lane **lane, clp_waiter **waiter)
+/* One free, and what it waits for. */
+typedef struct free_job {
+    const clp_place *place;
+    const clp_disposal *how;
+    clp_lane *lane;
+    clp_waiter *waiter;
+} free_job;
+
+static bool waits(const free_job *job)
 {
-    const cl_int status = clp_lane_open(pool, queue, lane);
-    if (status != CL_SUCCESS)
-        return status;
-    const clp_lane *const owing = clp_lane_owing(pool, block->stamp);
-    if (pool->settings.debug || (owing && owing != *lane))
-        return clp_waiter_create(pool, NULL, 0, waiter);
-    return clp_lane_prepare(pool, *lane, block);
+    return job->lane || job->waiter || job->how->unchecked;
 }
 
-/* Takes `*waiter` over if it succeeds. */
-static cl_int free_node(clp_pool *pool, const clp_place *place, const clp_after *after,
-                        clp_waiter **waiter, cl_int *guard)
+/* It drops the lock. */
+static cl_int tell_hooks(clp_store *store, const free_job *job, clp_watched block)
 {
-    clp_node_id *const link = clp_index_link(&pool->ledger, place, CLP_ROLE_LIVE);
-    const clp_node_id id = *link;
-    clp_lane *lane = NULL;
+    clp_unlock(store);
+    const cl_int status = clp_debug_freed(store->debug, &block,
+                                          job->how->unchecked ? CLP_FREED_UNCHECKED
+                                          : waits(job)        ? CLP_FREED_PENDING
+                                                              : CLP_FREED_IDLE);
+    clp_lock(store);
+    return status;
+}
+
+/* Returns a handle that the pool has no more use for, or NULL. */
+static cl_mem detach_handle(clp_store *store, clp_node_id id, bool owned)
+{
+    clp_chunk *const chunk = clp_block_chunk(clp_block(store, id));
+    if (!owned)
+        clp_handles_note_thread(store);
+    cl_mem surplus = clp_handle_detach(store, clp_block(store, id), !owned);
+    if (chunk->live_handles <= CLP_MAX_HANDLES / 4 * 3)
+        clp_holes_restore(store, chunk);
+    return owned ? NULL : surplus;
+}
+
+static cl_int free_node(clp_pool *pool, free_job *job, clp_node_id id)
+{
+    clp_store *const store = &pool->store;
+    const clp_state state = clp_block_state(clp_block(store, id));
+    clp_block_end_life(&store->blocks, clp_index_link(&store->blocks, job->place, false));
+    const cl_int guard =
+        store->debug ? tell_hooks(store, job, clp_block_watched(clp_block(store, id))) : CL_SUCCESS;
     const cl_int status =
-        after->queue ? prepare_queue(pool, after->queue, clp_block(pool, id), &lane, waiter)
-                     : CL_SUCCESS;
+        clp_order_prepare(&pool->order, job->lane, clp_block(store, id),
+                          store->settings.guard_bytes && waits(job), &job->waiter);
+    /* Nobody can try again for an owned buffer. It then stays held until the pool is destroyed. */
+    if (status != CL_SUCCESS && state != CLP_BLOCK_OWNED) {
+        clp_block_set_state(clp_block(store, id), state);
+        clp_block_begin_life(&store->blocks, id);
+    }
     if (status != CL_SUCCESS)
         return status;
-    if (pool->settings.debug)
-        *guard = clp_guard_check(pool, clp_block(pool, id), true);
-
-    clp_node *const block = clp_block_end_life(&pool->ledger, link);
-    if (place->kind == CLP_KIND_BUFFER) {
-        clp_handles_note_thread(pool);
-        clp_handle_detach(pool, block, after->surrender);
-    }
-    if (*waiter) {
-        clp_waiter_add(pool, *waiter, id, lane ? clp_lane_ticket(lane) : 0);
-        *waiter = NULL;
-        return CL_SUCCESS;
-    }
-    if (lane)
-        block->stamp = clp_lane_ticket(lane);
-    clp_block_return(pool, id);
-    return CL_SUCCESS;
+    cl_mem surplus = clp_kinds[job->place->kind].has_handle
+                         ? detach_handle(store, id, state == CLP_BLOCK_OWNED)
+                         : NULL;
+    clp_headroom_join(store, id);
+    clp_give_up(pool, id, job->lane, job->waiter);
+    job->waiter = NULL;
+    clp_handle_release(store, surplus);
+    return guard;
 }
 
-static cl_int free_locked(clp_pool *pool, const clp_place *place, const clp_after *after,
-                          clp_waiter **waiter)
+static cl_int free_located(clp_pool *pool, free_job *job)
 {
     clp_found found;
-    cl_int status = clp_require_live(pool, place, &found);
+    const cl_int status = clp_locate(pool, job->place, job->how->state, &found);
     if (status != CL_SUCCESS)
         return status;
-    if (found.id && clp_block(pool, found.id)->note & CLP_NOTE_ARENA && !after->by_arena)
-        return clp_fail(CL_INVALID_VALUE, "this is an arena's memory, which only a reset frees");
-
-    cl_int guard = CL_SUCCESS;
-    if (found.slab && !after->queue && !*waiter)
-        clp_slot_free_locked(pool, found.slab, found.slot);
-    else if (found.slab && !clp_slot_track(pool, found.slab, found.slot))
-        status = clp_fail_bookkeeping();
-    else
-        status = free_node(pool, place, after, waiter, &guard);
-
-    /* Under the lock, before another thread can be given the same place. */
-    if (pool->recorder && status == CL_SUCCESS)
-        clp_recorder_free(pool->recorder, place->home, place->address);
-    return status == CL_SUCCESS ? guard : status;
+    if (found.slab && !waits(job)) {
+        if (pool->store.debug) /* with slabs it has no guards, so the place is enough */
+            tell_hooks(&pool->store, job,
+                       (clp_watched){.home = job->place->home, .address = job->place->address});
+        clp_slot_free(&pool->caches, found.slab, found.slot);
+        return CL_SUCCESS;
+    }
+    if (found.slab && !(found.id = clp_slot_track(&pool->store, found.slab, found.slot)))
+        return clp_fail_bookkeeping();
+    return free_node(pool, job, found.id);
 }
 
-cl_int clp_block_free(clp_pool *pool, const clp_place *place, const clp_after *after)
+/* A free may come from a callback, where some drivers cannot be asked about every event. */
+static bool may_collect(const clp_pool *pool, const clp_disposal *how)
+{
+    return (how->queue || how->event_count) && how->state != CLP_BLOCK_OWNED &&
+           !(pool->store.settings.quirks & CLP_QUIRK_CALLBACK_LOCKS_EVENT);
+}
+
+cl_int clp_block_free(clp_pool *pool, const clp_place *place, const clp_disposal *how)
 {
     if (!pool)
         return clp_fail_no_pool();
     if (!place->home && !place->address)
         return CL_SUCCESS;
-
-    clp_waiter *waiter = NULL;
-    if (after->event_count) {
-        const cl_int status = clp_waiter_create(pool, after->events, after->event_count, &waiter);
-        if (status != CL_SUCCESS)
-            return status;
-        if (waiter->count == 0) {
-            clp_waiter_destroy(waiter);
-            waiter = NULL;
-        }
-    }
-    if (!waiter && !after->queue && clp_small_retry_free(pool, place))
+    if (clp_kinds[place->kind].is_packed && !how->queue && !how->event_count &&
+        clp_slot_retry_free(&pool->caches, place))
         return CL_SUCCESS;
 
-    clp_lock(pool);
-    const cl_int status = free_locked(pool, place, after, &waiter);
-    clp_unlock(pool);
-    clp_waiter_destroy(waiter);
+    clp_lanes *const lanes = &pool->order.lanes;
+    free_job job = {.place = place, .how = how};
+    clp_lock(&pool->store);
+    cl_int status = how->event_count
+                        ? clp_waiter_watch(lanes, how->events, how->event_count, &job.waiter)
+                        : clp_lane_open_served(lanes, how->queue, &job.lane);
+    if (status == CL_SUCCESS)
+        status = free_located(pool, &job);
+    clp_waiter_destroy(lanes, job.waiter);
+    clp_lane_close(lanes, job.lane);
+    if (status == CL_SUCCESS && may_collect(pool, how))
+        clp_collect_routinely(pool);
+    clp_unlock(&pool->store);
     return status;
 }

@@ -1,5 +1,12 @@
 opencl_sources += files(
-  'alloc.c', 'arena.c', 'backend_opencl.c', 'backend_simulated.c', 'buffer.c', 'cache.c', 'chunk.c',
-  'class.c', 'collect.c', 'config.c', 'fence.c', 'free.c', 'guard.c', 'handle.c', 'heap.c', 'index.c',
-  'inspect.c', 'lane.c', 'locate.c', 'malloc.c', 'pool.c', 'debug/recorder.c', 'resize.c', 'shard.c',
-  'slice.c', 'slot.c', 'small.c', 'suits.c', 'svm.c', 'table.c')
+  'api/arena.c', 'api/buffer.c', 'api/config.c', 'api/malloc.c', 'api/pinned.c', 'api/pool.c',
+  'api/slice.c', 'api/svm.c',
+  'allocate.c', 'collect.c', 'free.c', 'inspect.c', 'locate.c', 'mapping.c', 'owned.c', 'resize.c',
+  'take.c',
+  'thread/cache.c', 'thread/class.c', 'thread/directory.c', 'thread/shard.c', 'thread/slabs.c',
+  'thread/slot.c',
+  'order/fence.c', 'order/lane.c', 'order/order.c', 'order/poll.c', 'order/waiter.c',
+  'store/block.c', 'store/chunk.c', 'store/growth.c', 'store/handle.c', 'store/hole.c',
+  'store/store.c',
+  'backend/opencl.c', 'backend/simulated.c',
+  'debug/debug.c', 'debug/recorder.c')

@@ -1,91 +1,185 @@
-/* Looking at a live block, and changing its size where it lies. */
-#include "pool/lane.h"
+#include "pool/resize.h"
+
+#include "pool/collect.h"
 #include "pool/locate.h"
-#include "pool/small.h"
+#include "pool/store/handle.h"
+#include "pool/thread/slot.h"
 
-/* Bytes that are cut off keep the block's ticket. A block grows only over idle holes. */
-static bool move_end(clp_pool *pool, clp_node_id id, uint64_t footprint)
+cl_int clp_block_inspect(clp_pool *pool, const clp_place *place, bool is_to_move,
+                         clp_request *request)
 {
-    if (!clp_nodes_reserve(&pool->ledger.nodes))
-        return false;
-    clp_node *const block = clp_block(pool, id);
-    clp_heap *const heap = clp_block_chunk(block)->heap;
-    clp_bins *const bins = clp_bins_for(pool, block);
-    const uint64_t old = block->size;
-    if (heap->tier == CLP_WHOLE_TIER || (bins != heap->idle && footprint > old))
-        return false;
-    if (bins == heap->idle)
-        block->stamp = 0;
-    if (!clp_tlsf_resize(&pool->ledger.nodes, id, footprint, bins))
-        return false;
-    heap->used += footprint - old;
-    pool->pending += bins == heap->idle ? 0 : old - footprint;
-    return true;
-}
-
-static bool resize_locked(clp_pool *pool, const clp_place *place, uint64_t size)
-{
+    if (!pool)
+        return clp_fail_no_pool();
+    clp_store *const store = &pool->store;
     clp_found found;
-    if (!clp_locate(pool, place, &found))
-        return false;
-    if (found.slab) {
-        if (size == clp_slot_requested(found.slab, found.slot))
-            return true;
-        /* Only a slab's owner may write its slack, so the new size needs a node. */
-        if (size > clp_slots(found.slab)->stride ||
-            !(found.id = clp_slot_track(pool, found.slab, found.slot)))
-            return false;
+    clp_lock(store);
+    cl_int status = clp_locate_any(pool, place, &found);
+    const clp_node *const block = found.id ? clp_block(store, found.id) : NULL;
+    if (status == CL_SUCCESS && (is_to_move || !block || !clp_node_is(block, CLP_BLOCK_MAPPED)))
+        status = clp_locate(pool, place, CLP_BLOCK_PLAIN, &found);
+    *request = (clp_request){.kind = place->kind};
+    if (status == CL_SUCCESS) {
+        request->size =
+            block ? clp_block_requested(block) : clp_slot_requested(found.slab, found.slot);
+        request->align = block ? clp_block_alignment(block) : clp_slot_alignment(found.slab);
+        request->whole = block && clp_block_chunk(block)->tier == CLP_TIER_WHOLE &&
+                         block->item == clp_block_chunk(block)->memory.buffer &&
+                         !clp_headroom_size(store, found.id) && !store->settings.loose_sizes;
     }
-    const clp_node old = *clp_block(pool, found.id);
-    const uint64_t align = clp_block_alignment(&old);
-    if (clp_block_is_slot(&old)
-            ? size > old.size
-            : !move_end(pool, found.id, clp_footprint(place->kind, size, align)))
-        return false;
-
-    clp_node *const block = clp_block(pool, found.id);
-    clp_block_set_live(block, size, align);
-    clp_count_block(&pool->ledger, -1, clp_block_requested(&old), clp_block_footprint(&old));
-    clp_count_block(&pool->ledger, 1, size, block->size);
-    if (pool->recorder) {
-        clp_recorder_free(pool->recorder, place->home, place->address);
-        clp_recorder_alloc(pool->recorder, pool, place->home, place->address, size, align);
-    }
-    return true;
+    clp_unlock(store);
+    return status;
 }
 
-bool clp_block_resize(clp_pool *pool, const clp_place *place, uint64_t size)
+/* ---- Moving the end of a held block --------------------------------------------------------- */
+
+/* Its headroom and the holes behind it will do if they are idle, or were freed on its own queue. */
+static bool has_room(const clp_pool *pool, clp_node_id id, uint64_t size, const clp_lane *lane)
 {
-    /* In a debug pool a block moves instead, which gives it new guards and poisons the old. */
-    if (!pool || pool->settings.debug || size - 1 >= pool->settings.max_allocation[place->kind])
+    const clp_node *node = clp_block(&pool->store, id);
+    uint64_t room = node->size;
+    while (room < size && node->right) {
+        node = clp_block(&pool->store, node->right);
+        const bool is_usable =
+            node->bins ? !node->stamp || (lane && lane->in_order &&
+                                          clp_order_owing(&pool->order, node->stamp) == lane)
+                       : clp_node_is(node, CLP_BLOCK_HEADROOM);
+        if (!is_usable)
+            return false;
+        room += node->size;
+    }
+    return room >= size;
+}
+
+/* It may end up larger, by the rest of its headroom. It needs one spare node. */
+static void extend(clp_pool *pool, clp_node_id id, uint64_t size)
+{
+    clp_store *const store = &pool->store;
+    clp_node *const block = clp_block(store, id);
+    for (clp_headroom_join(store, id); block->size < size;) {
+        const clp_node *const hole = clp_block(store, block->right);
+        if (hole->stamp &&
+            (hole->stamp > block->stamp || !clp_order_owing(&pool->order, block->stamp)))
+            block->stamp = hole->stamp;
+        clp_order_cut(&pool->order, block->right, clp_min(hole->size, size - block->size));
+        clp_tlsf_join(&store->blocks.nodes, id);
+    }
+}
+
+/* Gives up what lies beyond `size`, behind the commands of `lane`. It needs one spare node. */
+static void shorten(clp_pool *pool, clp_node_id id, uint64_t size, clp_lane *lane)
+{
+    clp_headroom_join(&pool->store, id);
+    clp_headroom_keep(&pool->store, id, size);
+    const clp_node_id rest = clp_headroom_detach(&pool->store, id);
+    if (rest)
+        clp_give_up(pool, rest, lane, NULL);
+}
+
+/* ---- Resizing ------------------------------------------------------------------------------- */
+
+static bool may_resize(clp_pool *pool, clp_node_id id, uint64_t footprint, clp_lane *lane)
+{
+    const clp_node *const block = clp_block(&pool->store, id);
+    const clp_lane *const owing = clp_order_owing(&pool->order, block->stamp);
+    return clp_block_chunk(block)->tier != CLP_TIER_WHOLE && (!lane || !owing || owing == lane) &&
+           has_room(pool, id, footprint, lane);
+}
+
+/* Swaps the handle of a held block for one of `size` bytes, and makes sure that the lane can take
+ * what is cut off. It drops the lock. Returns the old handle, or NULL if nothing has changed. */
+static cl_mem swap_handle(clp_pool *pool, clp_node_id id, uint64_t size, clp_lane *lane)
+{
+    clp_store *const store = &pool->store;
+    const clp_node old = *clp_block(store, id);
+    if (clp_handle_attach(store, id, size, false) != CL_SUCCESS)
+        return NULL;
+    clp_waiter *none = NULL;
+    if (clp_nodes_reserve(&store->blocks.nodes) &&
+        clp_order_prepare(&pool->order, lane, &old, false, &none) == CL_SUCCESS)
+        return clp_handle_detach(store, &old, false);
+    clp_handle_release(store, clp_handle_detach(store, clp_block(store, id), false));
+    clp_block(store, id)->item = old.item;
+    return NULL;
+}
+
+/* Returns the old handle in `*surplus`. The block is held meanwhile, since the lock is dropped. */
+static bool resize_node(clp_pool *pool, clp_node_id id, const clp_request *request, clp_lane *lane,
+                        cl_mem *surplus)
+{
+    clp_store *const store = &pool->store;
+    const uint64_t footprint = clp_footprint(request->kind, request->size, request->align);
+    if (!clp_nodes_reserve(&store->blocks.nodes) || !may_resize(pool, id, footprint, lane))
         return false;
-    clp_lock(pool);
-    const bool done = resize_locked(pool, place, size);
-    clp_unlock(pool);
+    const clp_node old = *clp_block(store, id);
+    const clp_place place = clp_block_place(&old);
+    const bool grows = request->size > clp_block_requested(&old);
+    clp_block_end_life(&store->blocks, clp_index_link(&store->blocks, &place, false));
+    if (grows) {
+        extend(pool, id, footprint);
+        clp_headroom_keep(store, id, footprint);
+    }
+    const bool done = !clp_kinds[request->kind].has_handle ||
+                      (*surplus = swap_handle(pool, id, request->size, lane));
+    if (done && !grows)
+        shorten(pool, id, footprint, lane);
+
+    /* After a failure, what it has gained is its headroom. */
+    if (!done && store->blocks.nodes.spares) {
+        clp_headroom_join(store, id);
+        clp_headroom_keep(store, id, old.size);
+    }
+    clp_block_describe(clp_block(store, id), request->state ? request->state : CLP_BLOCK_LIVE,
+                       done ? request->size : clp_block_requested(&old), request->align);
+    clp_block_begin_life(&store->blocks, id);
     return done;
 }
 
-bool clp_svm_resize(clp_pool *pool, void *pointer, size_t size)
+/* Only a slab's owner may write its slack, so a slot's new size needs a node. */
+static bool resize_slot(clp_store *store, clp_found *found, const clp_request *request)
 {
-    return clp_block_resize(pool, &(clp_place){CLP_KIND_SVM, NULL, (uintptr_t)pointer}, size);
+    if (request->size >
+            (found->id ? clp_block(store, found->id)->size : clp_slots(found->slab)->stride) ||
+        (!found->id && !(found->id = clp_slot_track(store, found->slab, found->slot))))
+        return false;
+    clp_node *const block = clp_block(store, found->id);
+    clp_count_block(&store->blocks, -1, clp_block_requested(block), block->size);
+    clp_block_describe(block, CLP_BLOCK_LIVE | CLP_NOTE_SLOT, request->size, request->align);
+    clp_count_block(&store->blocks, 1, request->size, block->size);
+    return true;
 }
 
-cl_int clp_svm_inspect(clp_pool *pool, const void *pointer, size_t *size, size_t *align)
+static bool can_stay(clp_store *store, clp_kind kind)
 {
-    cl_int status = clp_require_svm(pool);
-    if (status != CL_SUCCESS)
-        return status;
-    const clp_place place = {CLP_KIND_SVM, NULL, (uintptr_t)pointer};
+    /* With guards a block moves instead, which gives it new ones and poisons the old. */
+    return !store->settings.guard_bytes &&
+           !(clp_kinds[kind].has_handle && store->settings.quirks & CLP_QUIRK_OVERLAP_CRASHES);
+}
+
+bool clp_block_resize(clp_pool *pool, clp_place *place, const clp_request *request)
+{
+    clp_store *const store = &pool->store;
+    clp_lane *lane = NULL;
+    cl_mem surplus = NULL;
     clp_found found;
-    clp_lock(pool);
-    status = clp_require_live(pool, &place, &found);
-    if (status == CL_SUCCESS && found.slab) {
-        *size = (size_t)clp_slot_requested(found.slab, found.slot);
-        *align = (size_t)clp_slot_alignment(found.slab);
-    } else if (status == CL_SUCCESS) {
-        *size = (size_t)clp_block_requested(clp_block(pool, found.id));
-        *align = (size_t)clp_block_alignment(clp_block(pool, found.id));
+    clp_lock(store);
+    const bool done =
+        can_stay(store, place->kind) &&
+        clp_lane_open_served(&pool->order.lanes, request->queue, &lane) == CL_SUCCESS &&
+        clp_locate(pool, place, request->state, &found) == CL_SUCCESS &&
+        (found.slab || clp_block_is_slot(clp_block(store, found.id))
+             ? resize_slot(store, &found, request)
+             : resize_node(pool, found.id, request, lane, &surplus));
+    clp_lane_close(&pool->order.lanes, lane);
+    const clp_watched old = {.home = place->home, .address = place->address};
+    const clp_watched now = done ? clp_block_watched(clp_block(store, found.id)) : old;
+    if (done)
+        *place = clp_block_place(clp_block(store, found.id));
+    clp_unlock(store);
+    if (done && store->debug) {
+        clp_debug_freed(store->debug, &old, CLP_FREED_UNCHECKED);
+        clp_debug_issued(store->debug, &now);
     }
-    clp_unlock(pool);
-    return status;
+    if (surplus)
+        store->backend->release_handle(surplus);
+    return done;
 }

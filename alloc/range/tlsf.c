@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Missing an exact size costs a trip to the driver, so that search may take about as long. */
-enum { MAX_PROBES = 64, MAX_EXACT_PROBES = 4096 };
+enum { MAX_PROBES = 64 };
 
 static_assert(sizeof(clp_node) == CLP_NODE_STEP * sizeof(uint64_t), "ids step from node to node");
 
@@ -54,7 +53,24 @@ clp_node_id clp_tlsf_next_hole(const clp_nodes *nodes, const clp_bins *bins, clp
     if (hole == CLP_NO_NODE)
         return bins->heads[clp_bin_above(bins, CLP_NO_BIN)];
     const clp_node *const node = clp_node_of(nodes, hole);
-    return node->next ? node->next : bins->heads[clp_bin_above(bins, node->bin)];
+    return node->next ? node->next : bins->heads[clp_bin_above(bins, clp_hole_bin(node))];
+}
+
+clp_node_id clp_tlsf_first_hole(const clp_bins *bins, uint64_t size)
+{
+    return bins->heads[clp_bin_above(bins, clp_bin_of(size) - 1)];
+}
+
+/* A hole's note names the largest from there to the end of its bin. Filing erases a note and puts
+ * its hole first, and this search erases those that it passes. So a note still holds if the hole
+ * that it names is in the bin and has a note too. */
+static clp_node_id noted_largest(const clp_nodes *nodes, const clp_node *hole)
+{
+    const clp_node_id id = (clp_node_id)(hole->filing >> 32);
+    const clp_node *const named = clp_node_of(nodes, id);
+    const bool holds = named->size && named->bins == hole->bins && named->filing >> 32 &&
+                       clp_hole_bin(named) == clp_hole_bin(hole);
+    return holds ? id : CLP_NO_NODE;
 }
 
 uint64_t clp_tlsf_largest_hole(const clp_nodes *nodes, const clp_bins *bins)
@@ -63,10 +79,18 @@ uint64_t clp_tlsf_largest_hole(const clp_nodes *nodes, const clp_bins *bins)
         return 0;
     const uint32_t word = clp_highest_bit(bins->summary);
     const uint32_t bin = word * 64 + clp_highest_bit(bins->filled[word]);
-    uint64_t largest = 0;
-    for (clp_node_id id = bins->heads[bin]; id; id = clp_node_of(nodes, id)->next)
-        largest = clp_max(largest, clp_node_of(nodes, id)->size);
-    return largest;
+    clp_node_id largest = CLP_NO_NODE, passed = CLP_NO_NODE;
+    for (clp_node_id id = bins->heads[bin]; id; passed = id, id = clp_node_of(nodes, id)->next) {
+        if ((largest = noted_largest(nodes, clp_node_of(nodes, id))))
+            break;
+        clp_node_of(nodes, id)->filing = bin;
+    }
+    for (; passed; passed = clp_node_of(nodes, passed)->prev) {
+        if (clp_node_of(nodes, passed)->size >= clp_node_of(nodes, largest)->size)
+            largest = passed;
+        clp_node_of(nodes, passed)->filing |= (uint64_t)largest << 32;
+    }
+    return clp_node_of(nodes, largest)->size;
 }
 
 /* A hole that is sure to fit, however it is aligned. */
@@ -79,7 +103,7 @@ static clp_node_id find_roomy(const clp_bins *bins, uint64_t size, uint64_t alig
 clp_node_id clp_tlsf_find_lowest(const clp_nodes *nodes, const clp_bins *bins, uint64_t size,
                                  uint64_t align)
 {
-    clp_node_id best = CLP_NO_NODE, id = bins->heads[clp_bin_above(bins, clp_bin_of(size) - 1)];
+    clp_node_id best = CLP_NO_NODE, id = clp_tlsf_first_hole(bins, size);
     for (uint32_t probes = 0; id && probes < MAX_PROBES; probes++) {
         const clp_node *const hole = clp_node_of(nodes, id);
         if (clp_hole_fits(hole, size, align) &&
@@ -95,17 +119,6 @@ clp_node_id clp_tlsf_find_further(const clp_nodes *nodes, const clp_bins *bins, 
 {
     const clp_node_id roomy = find_roomy(bins, size, align);
     return roomy ? roomy : clp_tlsf_find_lowest(nodes, bins, size, align);
-}
-
-clp_node_id clp_tlsf_find_exact(const clp_nodes *nodes, const clp_bins *bins, uint64_t size)
-{
-    clp_node_id id = bins->heads[clp_bin_of(size)];
-    for (uint32_t probes = 0; id && probes < MAX_EXACT_PROBES; probes++) {
-        if (clp_node_of(nodes, id)->size == size)
-            return id;
-        id = clp_node_of(nodes, id)->next;
-    }
-    return CLP_NO_NODE;
 }
 
 /* ---- Regions, and resizing ------------------------------------------------------------------ */
@@ -134,6 +147,13 @@ clp_node_id clp_tlsf_split(clp_nodes *nodes, clp_node_id id, uint64_t size)
     const clp_node_id rest = clp_node_split(nodes, nodes->store, id, size);
     clp_node_of(nodes, rest)->bins = NULL;
     return rest;
+}
+
+void clp_tlsf_join(clp_nodes *nodes, clp_node_id id)
+{
+    const clp_node_id right = clp_node_of(nodes, id)->right;
+    assert(right && !clp_node_of(nodes, id)->bins && !clp_node_of(nodes, right)->bins);
+    clp_node_absorb(nodes, nodes->store, id, right);
 }
 
 bool clp_tlsf_resize(clp_nodes *nodes, clp_node_id id, uint64_t size, clp_bins *bins)

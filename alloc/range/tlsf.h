@@ -45,8 +45,8 @@ typedef struct clp_node {
     void *region;     /* what the region was added with */
     uint64_t stamp;   /* for the user; pieces inherit it, and only holes with the same one merge */
     union {
-        uint32_t bin; /* a hole's */
-        void *item;   /* a taken node's, for its user */
+        uint64_t filing; /* a hole's bin; in the high half, what clp_tlsf_largest_hole has noted */
+        void *item;      /* a taken node's, for its user */
     };
 } clp_node;
 
@@ -67,6 +67,11 @@ static inline clp_node *clp_node_at(uint64_t *store, clp_node_id id)
 static inline clp_node *clp_node_of(const clp_nodes *nodes, clp_node_id id)
 {
     return clp_node_at(nodes->store, id);
+}
+
+static inline uint32_t clp_hole_bin(const clp_node *hole)
+{
+    return (uint32_t)hole->filing;
 }
 
 static inline bool clp_node_exists(const clp_nodes *nodes, clp_node_id id)
@@ -93,6 +98,9 @@ void clp_tlsf_remove_region(clp_nodes *nodes, clp_node_id first);
 /* Cuts a taken node in two after `size` bytes, and returns the second; needs a spare. */
 clp_node_id clp_tlsf_split(clp_nodes *nodes, clp_node_id id, uint64_t size);
 
+/* The reverse: a taken node swallows the taken one to its right. */
+void clp_tlsf_join(clp_nodes *nodes, clp_node_id id);
+
 /* The lowest hole that fits, among a bounded number of the smallest that may. */
 clp_node_id clp_tlsf_find_lowest(const clp_nodes *nodes, const clp_bins *bins, uint64_t size,
                                  uint64_t align);
@@ -101,9 +109,6 @@ clp_node_id clp_tlsf_find_lowest(const clp_nodes *nodes, const clp_bins *bins, u
 clp_node_id clp_tlsf_find_further(const clp_nodes *nodes, const clp_bins *bins, uint64_t size,
                                   uint64_t align);
 
-/* A hole of exactly `size` bytes, among the first few thousand of its bin, or none. */
-clp_node_id clp_tlsf_find_exact(const clp_nodes *nodes, const clp_bins *bins, uint64_t size);
-
 /* Moves the end of a taken node. It shrinks into a hole in `bins`, which needs a spare, and grows
  * only over one. */
 bool clp_tlsf_resize(clp_nodes *nodes, clp_node_id id, uint64_t size, clp_bins *bins);
@@ -111,6 +116,10 @@ bool clp_tlsf_resize(clp_nodes *nodes, clp_node_id id, uint64_t size, clp_bins *
 /* The holes of a set, in order of bin: the one after `hole`, or the first if that is none. */
 clp_node_id clp_tlsf_next_hole(const clp_nodes *nodes, const clp_bins *bins, clp_node_id hole);
 
+/* The first in that order that may have `size` bytes. */
+clp_node_id clp_tlsf_first_hole(const clp_bins *bins, uint64_t size);
+
+/* It leaves notes in the holes, so that asking again costs only as much as has changed. */
 uint64_t clp_tlsf_largest_hole(const clp_nodes *nodes, const clp_bins *bins);
 
 /* Integrity checks, which fail with CLP_CORRUPTED. Each adds the holes that it met to `*holes`:

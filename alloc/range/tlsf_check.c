@@ -43,7 +43,8 @@ clp_status clp_tlsf_check_bins(const clp_nodes *nodes, const clp_bins *bins, uin
         for (clp_node_id id = bins->heads[bin]; id; prev = id, id = clp_node_of(nodes, id)->next) {
             if (!clp_node_exists(nodes, id) || clp_node_of(nodes, id)->prev != prev)
                 return broken("a bin's list is torn", id);
-            if (clp_node_of(nodes, id)->bins != bins || clp_node_of(nodes, id)->bin != bin ||
+            if (clp_node_of(nodes, id)->bins != bins ||
+                clp_hole_bin(clp_node_of(nodes, id)) != bin ||
                 clp_bin_of(clp_node_of(nodes, id)->size) != bin)
                 return broken("a hole is in the wrong bin", id);
             ++*holes;

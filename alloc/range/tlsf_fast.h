@@ -49,7 +49,7 @@ CLP_INLINE void clp_hole_file(uint64_t *store, clp_node_id id, clp_bins *bins)
     const uint32_t bin = clp_bin_of(hole->size);
     const clp_node_id head = bins->heads[bin];
     hole->bins = bins;
-    hole->bin = bin;
+    hole->filing = bin;
     hole->prev = CLP_NO_NODE;
     hole->next = head;
     clp_node_at(store, head)->prev = id;
@@ -62,7 +62,7 @@ CLP_INLINE void clp_hole_file(uint64_t *store, clp_node_id id, clp_bins *bins)
 
 CLP_INLINE void clp_hole_unfile(uint64_t *store, clp_node *hole, clp_bins *bins)
 {
-    const uint32_t bin = hole->bin;
+    const uint32_t bin = clp_hole_bin(hole);
     const clp_node_id prev = hole->prev, next = hole->next;
     clp_node_at(store, next)->prev = prev;
     clp_node_at(store, prev)->next = next;

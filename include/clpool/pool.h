@@ -3,6 +3,7 @@
  *   buffers  real cl_mem objects, at the devices' base alignment
  *   slices   a cl_mem and an offset, at any alignment, with no driver object of their own
  *   SVM      pointers, at any alignment
+ *   pinned   page-locked host memory, for fast transfers
  *
  * Queues. The queue argument orders reuse, as in cudaMallocAsync.
  *
@@ -39,7 +40,7 @@
 
 typedef struct clp_pool clp_pool;
 
-typedef enum clp_kind { CLP_KIND_BUFFER, CLP_KIND_SLICE, CLP_KIND_SVM } clp_kind;
+typedef enum clp_kind { CLP_KIND_BUFFER, CLP_KIND_SLICE, CLP_KIND_SVM, CLP_KIND_PINNED } clp_kind;
 
 typedef enum clp_svm_grain {
     CLP_SVM_DEFAULT, /* fine where every device has it, else coarse */
@@ -50,10 +51,15 @@ typedef enum clp_svm_grain {
     CLP_SVM_FASTEST /* for kernels: coarse if a device has memory of its own, else the default */
 } clp_svm_grain;
 
+/* For a config's flags: each buffer has a driver allocation of its own, whose CL_MEM_SIZE may be up
+ * to twice what was asked for, so that it can serve other sizes later. It is the fast way to share
+ * a pool between threads on NVIDIA. */
+#define CLP_MEM_LOOSE_SIZE ((cl_mem_flags)1 << 48)
+
 /* Zero is the default for every member. */
 typedef struct clp_pool_config {
     size_t limit;      /* the most bytes to hold from the driver; default: no limit */
-    size_t chunk_size; /* of ordinary chunks; default: small at first, then 1/16 of what is held */
+    size_t chunk_size; /* of ordinary chunks; default: small at first, then 1/32 of what is held */
 
     /* The devices that will use the memory; default: all of the context's. */
     const cl_device_id *devices;
@@ -63,7 +69,7 @@ typedef struct clp_pool_config {
 
     /* Kernel access (CL_MEM_READ_ONLY and so on) for all memory, and host access
      * (CL_MEM_HOST_NO_ACCESS and so on) for buffers and slices. CL_MEM_ALLOC_HOST_PTR makes their
-     * chunks host-visible (pinned). */
+     * chunks host-visible. CLP_MEM_LOOSE_SIZE is explained above. */
     cl_mem_flags flags;
 
     /* A file to write a trace to, for `clpool overhead`; default: the value of CLPOOL_RECORD. */
@@ -119,7 +125,8 @@ CLP_API clp_pool *clp_pool_create(cl_context context, const clp_pool_config *con
 CLP_API void clp_pool_destroy(clp_pool *pool);
 
 /* Gives idle chunks back to the driver until at most `keep_bytes` are reserved or none is left, and
- * returns the bytes given back. It never waits for your commands: what they may still use stays. */
+ * returns the bytes given back. It never waits for your commands: what they may still use stays.
+ * If you use clp_svm_bind, finish those kernels first, and bind them again before they next run. */
 CLP_API size_t clp_pool_trim(clp_pool *pool, size_t keep_bytes);
 
 /* An exact snapshot. It briefly pauses other threads' calls, so keep it off the hot path. */
@@ -128,8 +135,8 @@ CLP_API void clp_pool_get_stats(clp_pool *pool, clp_stats *stats);
 typedef struct clp_walk_entry {
     bool is_chunk; /* else a live block of the last chunk visited */
     clp_kind kind;
-    cl_mem buffer; /* a buffer's own handle; the chunk's for a chunk or slice; NULL for SVM */
-    void *pointer; /* SVM only */
+    cl_mem buffer; /* a buffer's own handle; the chunk's for a chunk or slice; else NULL */
+    void *pointer; /* SVM and pinned memory only */
     size_t offset; /* within the chunk */
     size_t size;   /* as requested */
 } clp_walk_entry;
@@ -139,7 +146,8 @@ typedef struct clp_walk_entry {
 typedef bool clp_pool_visitor(void *user, const clp_walk_entry *entry);
 CLP_API cl_int clp_pool_walk(clp_pool *pool, clp_pool_visitor *visit, void *user);
 
-/* Tests the bookkeeping and, in a debug pool, the guards. Damage is CL_INVALID_OPERATION. */
+/* Tests the bookkeeping and, in a debug pool, the guards. Damage is CL_INVALID_OPERATION. In a pool
+ * that records, it also flushes the trace, and fails if a row was lost, as it is on a full disk. */
 CLP_API cl_int clp_pool_check(clp_pool *pool);
 
 /* ---- Buffers -------------------------------------------------------------------------------- */
@@ -150,14 +158,28 @@ CLP_API cl_int clp_pool_check(clp_pool *pool);
  *
  * NVIDIA's driver can crash over sub-buffers that overlap. So there a pending buffer is reused at
  * once only at the same size, and the pool turns `whole_buffers` on when a second thread allocates
- * or frees a buffer. Set it yourself if threads share a queue and the pool sees only one of them.
- */
+ * or frees a buffer. Set it, or the faster CLP_MEM_LOOSE_SIZE, yourself if threads share a queue
+ * and the pool sees only one of them. */
 CLP_API cl_mem clp_buffer_alloc(clp_pool *pool, cl_command_queue queue, size_t size, cl_int *err);
 
 /* The same, but never a sub-buffer, for drivers that refuse one: PoCL does, under an image. It is
  * reused only for requests of the same size, and has no guard bytes. */
 CLP_API cl_mem clp_buffer_alloc_whole(clp_pool *pool, cl_command_queue queue, size_t size,
                                       cl_int *err);
+
+/* A buffer that is yours, as one from clCreateBuffer is: its last clReleaseMemObject frees it on
+ * `queue`, which must not be NULL. Finish other queues' commands on it first. That release may come
+ * from any thread, and after clp_pool_destroy. The call fails where the driver has no destructor
+ * callbacks, as under Wine. */
+CLP_API cl_mem clp_buffer_alloc_owned(clp_pool *pool, cl_command_queue queue, size_t size,
+                                      cl_int *err);
+
+/* A buffer of `size` bytes with the contents of `buffer`, which counts as freed on `queue`. It
+ * grows or shrinks where it lies if it can, and otherwise enqueues a copy, which it waits for only
+ * if `queue` is NULL. Failure changes nothing. A NULL `buffer` allocates; an owned one is refused.
+ */
+CLP_API cl_mem clp_buffer_realloc(clp_pool *pool, cl_command_queue queue, cl_mem buffer,
+                                  size_t size, cl_int *err);
 
 /* Freeing NULL does nothing, here and for the other kinds. */
 CLP_API cl_int clp_buffer_free(clp_pool *pool, cl_command_queue queue, cl_mem buffer);
@@ -203,8 +225,8 @@ CLP_API cl_int clp_svm_free_after(clp_pool *pool, void *pointer, cl_uint num_eve
                                   const cl_event *events);
 
 /* Lets `kernel` follow stored pointers into any of the pool's SVM. Call it before each such launch,
- * since chunks come and go. It replaces the kernel's CL_KERNEL_EXEC_INFO_SVM_PTRS, unless the pool
- * holds no SVM that is in use. */
+ * since chunks come and go. It replaces the kernel's CL_KERNEL_EXEC_INFO_SVM_PTRS. The pool keeps
+ * the chunks that it lists, even idle ones, until clp_pool_trim, or clp_svm_map with a queue. */
 CLP_API cl_int clp_svm_bind(clp_pool *pool, cl_kernel kernel);
 
 /* Waits for the commands in `queue`, then gives the host all of the pool's SVM, chunks added
@@ -216,6 +238,21 @@ CLP_API cl_int clp_svm_map(clp_pool *pool, cl_command_queue queue, cl_map_flags 
 
 /* When it returns, commands in any queue may use the memory. In both calls `queue` may be NULL. */
 CLP_API cl_int clp_svm_unmap(clp_pool *pool, cl_command_queue queue);
+
+/* The same two for one block, at a cost that does not depend on what else the pool holds. Several
+ * blocks may be mapped at once, but not while the whole pool is. No kernel may use any of the
+ * pool's SVM meanwhile, and a block must be unmapped before it is freed. */
+CLP_API cl_int clp_svm_map_block(clp_pool *pool, cl_command_queue queue, void *pointer,
+                                 cl_map_flags flags);
+CLP_API cl_int clp_svm_unmap_block(clp_pool *pool, cl_command_queue queue, void *pointer);
+
+/* ---- Pinned host memory --------------------------------------------------------------------- */
+
+/* Page-locked memory, which the host may write at once, and pass to clEnqueueWriteBuffer and its
+ * kin. `align` is a power of two; 0 means 128. Free it on the queue of the transfers that use it.
+ */
+CLP_API void *clp_pinned_alloc(clp_pool *pool, size_t size, size_t align, cl_int *err);
+CLP_API cl_int clp_pinned_free(clp_pool *pool, cl_command_queue queue, void *pointer);
 
 /* ---- Does this memory suit that device? ----------------------------------------------------- */
 

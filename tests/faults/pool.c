@@ -1,7 +1,7 @@
 /* Every call of pool.h and malloc.h, under every fault. */
 #include "inject.h"
 #include "pool/fixture.h"
-#include "support/contend.h"
+#include "support/inside.h"
 #include "support/process.h"
 
 #include <clpool/malloc.h>

@@ -2,9 +2,8 @@
  * documented answer to each, always agrees with the model, and in the end gives everything back. */
 #include "model.h"
 
-#include "pool/guard.h"
 #include "pool/private.h"
-#include "support/contend.h"
+#include "support/inside.h"
 
 #include <pthread.h>
 
@@ -94,8 +93,6 @@ static cl_int call_alloc(trial *s, source from, block *b)
     else if (b->kind == CLP_KIND_SLICE)
         status = from == ARENA ? clp_arena_alloc_slice(arena, NULL, b->size, b->align, &slice)
                                : clp_slice_alloc(s->pool, NULL, b->size, b->align, &slice);
-    else if (from == WHOLE)
-        pointer = clp_svm_alloc_whole(s->pool, NULL, b->size, &status);
     else
         pointer = from == ARENA ? clp_arena_alloc_svm(arena, NULL, b->size, b->align, &status)
                                 : clp_svm_alloc(s->pool, NULL, b->size, b->align, &status);
@@ -144,8 +141,6 @@ static bool allocate(trial *s, source from, block wanted)
     const cl_int status = call_alloc(s, from, &wanted);
     if (wanted.kind == CLP_KIND_BUFFER)
         wanted.align = s->expected.base_alignment;
-    else if (wanted.kind == CLP_KIND_SVM && from == WHOLE)
-        wanted.align = clp_min(s->expected.base_alignment, 128);
     else if (wanted.align == 0)
         wanted.align = 128;
 
@@ -252,15 +247,17 @@ static void do_resize(trial *s)
     void *const pointer = (void *)(uintptr_t)live->address;
     const uint64_t size =
         take_rarely(&s->in, 2) ? take_size(&s->in) : live->size + take_byte(&s->in) - 128;
-    if (clp_svm_resize(s->pool, pointer, size)) {
+    if (resize_in_place(s->pool, pointer, size)) {
         REQUIRE(size > 0 && size <= s->expected.max_svm_allocation);
         resized.size = size;
         model_remove(&s->expected, live);
         model_add(&s->expected, resized);
     }
-    size_t holds = 0, align = 0;
-    REQUIRE(clp_svm_inspect(s->pool, pointer, &holds, &align) == CL_SUCCESS);
-    REQUIRE(holds == resized.size && align >= resized.align && resized.address % align == 0);
+    const clp_place place = {CLP_KIND_SVM, NULL, resized.address};
+    clp_request now;
+    REQUIRE(clp_block_inspect(s->pool, &place, true, &now) == CL_SUCCESS);
+    REQUIRE(now.size == resized.size && now.align >= resized.align &&
+            place.address % now.align == 0);
 }
 
 static void do_view(trial *s)

@@ -92,7 +92,7 @@ Test(order, a_queues_pending_blocks_merge_and_split_for_that_queue)
     FOR_EACH_KIND(kind)
     {
         use_config((clp_pool_config){.chunk_size = MIB, .limit = MIB, .never_wait = true});
-        if (kind == CLP_KIND_BUFFER && pool->settings.overlap_crashes)
+        if (kind == CLP_KIND_BUFFER && pool->store.settings.quirks & CLP_QUIRK_OVERLAP_CRASHES)
             continue; /* the next test is for that driver */
         const block halves[] = {take(kind, first, MIB / 2), take(kind, first, MIB / 2)};
         cl_event gate = close_gate(first);
@@ -108,7 +108,7 @@ Test(order, a_queues_pending_blocks_merge_and_split_for_that_queue)
 
 Test(order, where_overlapping_sub_buffers_crash_only_the_very_same_buffer_is_reused_at_once)
 {
-    pool->settings.overlap_crashes = true;
+    pool->store.settings.quirks |= CLP_QUIRK_OVERLAP_CRASHES;
     const block a = take(CLP_KIND_BUFFER, first, 5000);
     const clp_slice where = locate(a);
     cl_event gate = close_gate(first);
@@ -150,7 +150,7 @@ Test(order, where_overlapping_sub_buffers_crash_a_second_thread_ends_carving)
     for (int crashes = 0; crashes < 2; crashes++) {
         for (int by_free = 0; by_free < 2; by_free++) {
             use_config((clp_pool_config){0});
-            pool->settings.overlap_crashes = crashes;
+            pool->store.settings.quirks = crashes ? CLP_QUIRK_OVERLAP_CRASHES : 0;
             block early = take(CLP_KIND_BUFFER, NULL, 5000), other = early;
             cr_assert(is_carved(early));
             pthread_t thread;
@@ -176,7 +176,7 @@ Test(order, where_overlapping_sub_buffers_crash_a_second_thread_ends_carving)
 Test(order, a_failure_says_when_a_second_thread_has_left_holes_unusable)
 {
     use_config((clp_pool_config){.limit = MIB, .chunk_size = MIB});
-    pool->settings.overlap_crashes = true;
+    pool->store.settings.quirks |= CLP_QUIRK_OVERLAP_CRASHES;
     take(CLP_KIND_BUFFER, NULL, KIB);
     block passed = take(CLP_KIND_BUFFER, NULL, KIB);
     pthread_t thread;
@@ -189,7 +189,7 @@ Test(order, a_failure_says_when_a_second_thread_has_left_holes_unusable)
 Test(order, an_allocation_that_was_waiting_when_the_second_thread_came_is_not_carved)
 {
     use_config((clp_pool_config){.limit = 2 * MIB, .chunk_size = 2 * MIB});
-    pool->settings.overlap_crashes = true;
+    pool->store.settings.quirks |= CLP_QUIRK_OVERLAP_CRASHES;
     const block pending = take(CLP_KIND_BUFFER, first, 2 * MIB - 8 * KIB);
     block passed = take(CLP_KIND_BUFFER, NULL, KIB);
     handed_gate = close_gate(first);

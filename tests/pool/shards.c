@@ -2,7 +2,7 @@
 #include "fixture.h"
 
 #include "base/mix.h"
-#include "support/contend.h"
+#include "support/inside.h"
 
 #include <clpool/malloc.h>
 
@@ -25,7 +25,7 @@ static block blocks[COUNT];
 
 static uint64_t blocks_in_own_shard(void)
 {
-    return clp_own_shard(pool) ? clp_own_shard(pool)->ledger.blocks : 0;
+    return clp_own_shard(&pool->shards) ? clp_own_shard(&pool->shards)->blocks.live : 0;
 }
 
 /* Returns the bytes requested. */
@@ -71,10 +71,10 @@ Test(shards, threads_get_them_only_after_they_have_often_had_to_wait)
         take_one(&in_shard);
     for (; !in_shard && waits < 10000; waits++) {
         pthread_t thread;
-        clp_lock(pool);
+        clp_lock(&pool->store);
         cr_assert_eq(pthread_create(&thread, NULL, take_one, &in_shard), 0);
         usleep(1000);
-        clp_unlock(pool);
+        clp_unlock(&pool->store);
         pthread_join(thread, NULL);
     }
     cr_assert(in_shard && waits >= CLP_CONTENDED);
@@ -112,7 +112,7 @@ Test(shards, another_thread_may_free_their_blocks_and_that_ends_leasing)
         take_all(kind);
         run_on_thread(give_all);
         cr_assert(stats().blocks == 0 && stats().padding == 0);
-        cr_assert_lt(pool->contention, CLP_CONTENDED);
+        cr_assert_lt(pool->shards.contention, CLP_CONTENDED);
         assert_drains();
     }
 }
@@ -151,7 +151,7 @@ Test(shards, a_large_block_stays_out_of_the_chunks_of_small_ones)
     cr_assert_eq(blocks_in_own_shard(), 0);
 }
 
-Test(shards, slices_and_svm_in_turn_keep_a_span_each)
+Test(shards, slices_and_svm_in_turn_keep_a_lease_each)
 {
     FOR_SLICES_AND_SVM(kind)
     give(NULL, take(kind, NULL, 1000));
@@ -167,7 +167,7 @@ Test(shards, leasing_stops_where_it_keeps_failing)
     act_contended(pool);
     for (size_t i = 0; i < 100; i++)
         give(NULL, take(CLP_KIND_SVM, NULL, 1000));
-    cr_assert_lt(pool->contention, CLP_CONTENDED);
+    cr_assert_lt(pool->shards.contention, CLP_CONTENDED);
 }
 
 Test(shards, one_that_is_mostly_free_is_recalled_before_the_pool_grows)
@@ -199,9 +199,9 @@ Test(shards, they_give_back_most_of_what_they_no_longer_use)
     act_contended(pool);
     for (size_t i = 0; i < COUNT; i++)
         blocks[i] = take(CLP_KIND_SVM, NULL, 50 * KIB);
-    cr_assert_gt(clp_own_shard(pool)->leased, 50 * MIB);
+    cr_assert_gt(clp_own_shard(&pool->shards)->leased, 50 * MIB);
     give_all(NULL);
-    cr_assert_leq(clp_own_shard(pool)->leased, CLP_SPAN_BYTES);
+    cr_assert_leq(clp_own_shard(&pool->shards)->leased, CLP_LEASE_BYTES);
     cr_assert_gt(stats().idle, stats().reserved * 3 / 4);
 }
 
@@ -210,14 +210,14 @@ Test(shards, what_they_hold_is_given_back_rather_than_fail)
     use_simulated((clp_simulated_device){0}, (clp_pool_config){.limit = 16 * MIB});
     take_all(CLP_KIND_SVM);
     give_all(NULL);
-    cr_assert_gt(clp_own_shard(pool)->leased, 0);
+    cr_assert_gt(clp_own_shard(&pool->shards)->leased, 0);
     take(CLP_KIND_BUFFER, NULL, 16 * MIB);
 }
 
 static void *expect_none(void *unused)
 {
     act_contended(pool);
-    cr_assert_null(clp_own_shard(pool));
+    cr_assert_null(clp_own_shard(&pool->shards));
     return unused;
 }
 
@@ -227,7 +227,7 @@ Test(shards, a_limit_allows_one_for_every_16_mib)
     expect_none(NULL);
     use_simulated((clp_simulated_device){0}, (clp_pool_config){.limit = 16 * MIB});
     act_contended(pool);
-    cr_assert(clp_own_shard(pool));
+    cr_assert(clp_own_shard(&pool->shards));
     run_on_thread(expect_none);
 }
 
@@ -272,10 +272,10 @@ static void *churn(void *number)
         *slot = step < STEPS ? clp_svm_alloc(pool, NULL, clp_wide_mix_size(&seed), 4, NULL) : NULL;
         status |= step < STEPS && !*slot;
     }
-    clp_shard *const shard = clp_own_shard(pool);
-    clp_brief_acquire(&shard->ledger.lock);
-    const uint64_t in_shard = shard->ledger.allocations;
-    clp_brief_release(&shard->ledger.lock);
+    clp_shard *const shard = clp_own_shard(&pool->shards);
+    clp_brief_acquire(&shard->blocks.lock);
+    const uint64_t in_shard = shard->blocks.allocations;
+    clp_brief_release(&shard->blocks.lock);
     working--;
     return status == CL_SUCCESS && in_shard > 0 ? NULL : &working;
 }

@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include "base/mix.h"
+#include "support/inside.h"
 
 #include <stdlib.h>
 
@@ -125,7 +126,7 @@ Test(simulated, under_a_limit_a_small_block_takes_any_hole_rather_than_fail)
 {
     use_simulated((clp_simulated_device){0}, (clp_pool_config){.limit = 16 * MIB});
     give(NULL, take(CLP_KIND_SVM, NULL, 16 * MIB));
-    take(CLP_KIND_SVM, NULL, 15 * MIB);
+    take(CLP_KIND_SVM, NULL, 16 * MIB - 128 * KIB);
     take(CLP_KIND_SVM, NULL, 12);
     cr_assert_eq(stats().reserved, 16 * MIB);
 }
@@ -276,7 +277,7 @@ Test(simulated, random_blocks_are_aligned_disjoint_and_counted)
         const size_t align = (size_t)1 << clp_random_below(&seed, 11);
         requested += size - one->at.size;
         if (one->kind == CLP_KIND_SVM && step % 3 == 0 &&
-            clp_svm_resize(pool, (void *)one->at.offset, size))
+            resize_in_place(pool, (void *)one->at.offset, size))
             one->at.size = size;
         else if (try_free(NULL, *one) ||
                  try_alloc(clp_random_below(&seed, 3), NULL, size, align, one) ||
@@ -310,7 +311,7 @@ Test(simulated, a_rest_too_small_for_any_block_costs_no_node_and_is_not_padding)
     cr_assert_eq(stats().metadata, metadata);
     cr_assert_eq(stats().padding, 3 * PAIRS);
     for (size_t i = 0; i < PAIRS; i += 2)
-        cr_assert(clp_svm_resize(pool, (void *)gaps[i].at.offset, 998));
+        cr_assert(resize_in_place(pool, (void *)gaps[i].at.offset, 998));
     cr_assert_eq(stats().padding, 3 * PAIRS / 2 + 2 * PAIRS / 2);
     for (size_t i = 0; i < PAIRS; i++)
         give(NULL, gaps[i]);

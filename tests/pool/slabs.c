@@ -2,7 +2,7 @@
 #include "fixture.h"
 
 #include "base/random.h"
-#include "pool/cache.h"
+#include "support/inside.h"
 
 #include <pthread.h>
 
@@ -80,8 +80,8 @@ Test(slabs, a_slab_that_has_gone_leaves_no_shortcut)
     allocate(1, 24);
     OK(clp_svm_free(pool, NULL, objects[0]));
     assert_drains();
-    clp_shortcut *const shortcut =
-        clp_table_shortcut(&clp_cache_find(pool)->table, (uintptr_t)objects[0]);
+    clp_shortcut *const shortcut = clp_directory_shortcut(
+        &clp_cache_find(&pool->caches)->slabs.directory, (uintptr_t)objects[0]);
     cr_assert_geq((uintptr_t)objects[0] - shortcut->address, CLP_SLAB_BYTES);
 }
 
@@ -96,7 +96,7 @@ Test(slabs, the_owner_cannot_free_again_what_another_thread_has_freed)
 Test(slabs, an_object_that_has_a_node_keeps_its_slab_off_the_fast_path)
 {
     allocate(100, 24);
-    cr_assert(clp_svm_resize(pool, objects[1], 20)); /* which gives it one */
+    cr_assert(resize_in_place(pool, objects[1], 20)); /* which gives it one */
     on_another_thread(free_first);
     clp_pool_trim(pool, 0);
     OK(clp_svm_free(pool, NULL, objects[1]));
@@ -113,7 +113,7 @@ Test(slabs, an_object_that_has_a_node_keeps_an_inherited_slab_off_it_too)
 {
     take(CLP_KIND_SVM, NULL, 4); /* this thread has a cache of its own */
     on_another_thread(allocate_some);
-    cr_assert(clp_svm_resize(pool, objects[1], 20));
+    cr_assert(resize_in_place(pool, objects[1], 20));
     take(CLP_KIND_SVM, NULL, 24);
     OK(clp_svm_free(pool, NULL, objects[1]));
     cr_assert_eq(stats().requested, 4 + 100 * 24);
@@ -125,7 +125,7 @@ Test(slabs, one_free_by_another_thread_does_not_slow_its_slab_for_good)
     on_another_thread(free_first);
     for (size_t i = 0; i < 1000; i++)
         OK(clp_svm_free(pool, NULL, clp_svm_alloc(pool, NULL, 24, 4, NULL)));
-    cr_assert_null(clp_cache_find(pool)->inbox);
+    cr_assert_null(clp_cache_find(&pool->caches)->slabs.inbox);
 }
 
 Test(slabs, what_the_last_freed_objects_pin_is_used_before_the_pool_grows)

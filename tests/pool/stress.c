@@ -4,7 +4,7 @@
 #include "fixture.h"
 
 #include "base/random.h"
-#include "support/contend.h"
+#include "support/inside.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

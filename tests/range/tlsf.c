@@ -61,9 +61,6 @@ Test(tlsf, a_request_that_cannot_fit_fails_without_a_scan_of_100000_holes)
                         clp_tlsf_find(&nodes, &bins, HOLE + 1, 1) | /* in their own bin */
                         clp_tlsf_find(&nodes, &bins, 8, 1024);      /* all are misaligned */
     protect(1000, PROT_READ | PROT_WRITE);
-    protect(9000, PROT_NONE); /* this search may look at 4096 holes, each beside a block */
-    found |= clp_tlsf_find_exact(&nodes, &bins, HOLE - 1);
-    protect(9000, PROT_READ | PROT_WRITE);
     cr_assert_eq(found, CLP_NO_NODE);
     cr_assert_neq(clp_tlsf_find(&nodes, &bins, HOLE, 1), CLP_NO_NODE);
 }
@@ -118,7 +115,7 @@ Test(tlsf, the_check_names_each_kind_of_damage)
     damage(&hole->left, "neighbours disagree");
     damage(&hole->offset, "overlap");
     damage(&hole->size, "ends early");
-    damage(&hole->bin, "wrong bin");
+    damage(&hole->filing, "wrong bin");
     damage(&hole->prev, "torn");
     damage(&hole->next, "torn");
     damage(&hole->bins, "wrong bin");

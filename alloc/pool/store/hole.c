@@ -1,0 +1,182 @@
+#include "pool/store/hole.h"
+
+#include "pool/store/handle.h"
+
+/* Missing a hole may cost a trip to the driver, so the last search may take about as long. */
+enum { FEW_PROBES = 16, MANY_PROBES = 4096 };
+
+clp_bins *clp_holes_open(clp_store *store, clp_holes *holes, clp_kind kind, uint32_t tier)
+{
+    clp_bins **const bins = &holes->bins[kind][tier];
+    if (!*bins)
+        *bins = clp_meta_alloc(store, sizeof **bins);
+    return *bins;
+}
+
+void clp_holes_destroy(clp_store *store, clp_holes *holes)
+{
+    for (size_t i = 0; i < CLP_HOLE_SETS; i++)
+        clp_meta_free(store, clp_holes_at(holes, i), sizeof(clp_bins));
+}
+
+cl_int clp_holes_check(const clp_store *store, const clp_holes *holes, uint64_t *count)
+{
+    cl_int status = CL_SUCCESS;
+    for (size_t i = 0; i < CLP_HOLE_SETS && status == CL_SUCCESS; i++)
+        if (clp_holes_at(holes, i))
+            status = clp_tlsf_check_bins(&store->blocks.nodes, clp_holes_at(holes, i), count);
+    return status;
+}
+
+void clp_chunk_is_idle(clp_store *store, clp_chunk *chunk)
+{
+    assert(clp_locked(store) && clp_hole_is_chunk(clp_block(store, chunk->first)));
+    clp_chunk_group *const group = clp_group_of(store, chunk);
+    clp_list_append(&group->idle, &chunk->in_idle);
+    group->idle_bytes += chunk->memory.size;
+    group->idle_count++;
+}
+
+void clp_chunk_is_used(clp_store *store, clp_chunk *chunk)
+{
+    assert(clp_locked(store) && clp_hole_is_chunk(clp_block(store, chunk->first)));
+    clp_chunk_group *const group = clp_group_of(store, chunk);
+    clp_list_remove(&chunk->in_idle);
+    group->idle_bytes -= chunk->memory.size;
+    group->idle_count--;
+}
+
+/* ---- Finding -------------------------------------------------------------------------------- */
+
+static bool is_out_of_handles(const clp_node *hole, const clp_need *need)
+{
+    return clp_block_chunk(hole)->live_handles >= CLP_MAX_HANDLES && !need->desperate;
+}
+
+static bool suits(const clp_node *hole, const clp_need *need)
+{
+    const clp_chunk *const chunk = clp_block_chunk(hole);
+    return clp_hole_fits(hole, need->size, need->align) &&
+           (chunk->memory.size <= need->largest_chunk || (need->desperate && !need->whole)) &&
+           !is_out_of_handles(hole, need) &&
+           (!hole->stamp || !need->handle_size || clp_handle_is_kept(hole, need->handle_size));
+}
+
+/* Taking such a hole when a search first meets it keeps it out of later ones, at no cost to any
+ * other. */
+static void withhold(clp_store *store, clp_node_id id)
+{
+    clp_node *const hole = clp_block(store, id);
+    clp_hole_cut(store, &store->blocks.nodes, id, hole->size, 1);
+    hole->next = clp_block_chunk(hole)->withheld;
+    clp_block_chunk(hole)->withheld = id;
+}
+
+void clp_holes_restore(clp_store *store, clp_chunk *chunk)
+{
+    while (chunk->withheld) {
+        const clp_node_id id = chunk->withheld;
+        chunk->withheld = clp_block(store, id)->next;
+        clp_hole_make_idle(store, id);
+    }
+}
+
+/* The nearest fit in constant time if that suits, and else the first that does, by rising size. */
+static clp_node_id find_in(clp_store *store, const clp_bins *bins, const clp_need *need,
+                           uint32_t probes)
+{
+    const clp_nodes *const nodes = &store->blocks.nodes;
+    clp_node_id id = CLP_NO_NODE;
+    while (bins && (id = clp_tlsf_find(nodes, bins, need->size, need->align))) {
+        const clp_node *const hole = clp_block(store, id);
+        if (suits(hole, need))
+            return id;
+        if (hole->stamp || !is_out_of_handles(hole, need))
+            break;
+        withhold(store, id);
+    }
+    id = bins ? clp_tlsf_first_hole(bins, need->size) : CLP_NO_NODE;
+    for (; id && probes; id = clp_tlsf_next_hole(nodes, bins, id), probes--) {
+        const clp_node *const hole = clp_block(store, id);
+        if (suits(hole, need))
+            return id;
+        if (!need->desperate && clp_hole_bin(hole) > clp_bin_of(need->largest_chunk))
+            break;
+    }
+    return CLP_NO_NODE;
+}
+
+/* However many holes that do not fit hide it in the bins. */
+static clp_node_id find_idle_chunk(const clp_store *store, const clp_need *need)
+{
+    uint32_t probes = MANY_PROBES;
+    CLP_FOR_EACH (const clp_chunk, chunk, &store->carved.idle, in_idle) {
+        if (chunk->memory.kind == need->kind && suits(clp_block(store, chunk->first), need))
+            return chunk->first;
+        if (--probes == 0)
+            break;
+    }
+    return CLP_NO_NODE;
+}
+
+bool clp_holes_adopt_idle(const clp_store *store, clp_need *need)
+{
+    clp_need any = *need;
+    any.largest_chunk = UINT64_MAX;
+    return (need->fresh = find_idle_chunk(store, &any));
+}
+
+static clp_node_id find(clp_store *store, const clp_holes *holes, const clp_need *need)
+{
+    clp_bins *const *const tiers = holes->bins[need->kind];
+    const bool idle = holes == &store->idle;
+    if (need->whole)
+        return find_in(store, tiers[CLP_TIER_WHOLE], need, MANY_PROBES);
+    clp_node_id hole =
+        find_in(store, tiers[CLP_TIER_SMALL], need, need->desperate ? MANY_PROBES : FEW_PROBES);
+    if (!hole)
+        hole = find_in(store, tiers[CLP_TIER_LARGE], need, idle ? MANY_PROBES : FEW_PROBES);
+    return hole || !idle ? hole : find_idle_chunk(store, need);
+}
+
+clp_node_id clp_holes_take(clp_store *store, const clp_holes *holes, const clp_need *need)
+{
+    assert(clp_locked(store) && (!need->fresh || holes == &store->idle));
+    const clp_node_id hole = need->fresh ? need->fresh : find(store, holes, need);
+    return hole ? clp_hole_cut(store, &store->blocks.nodes, hole,
+                               need->whole ? clp_block(store, hole)->size : need->size, need->align)
+                : CLP_NO_NODE;
+}
+
+/* ---- Headroom ------------------------------------------------------------------------------- */
+
+void clp_headroom_keep(clp_store *store, clp_node_id id, uint64_t size)
+{
+    assert(clp_locked(store) && !clp_headroom_size(store, id));
+    if (size < clp_block(store, id)->size) {
+        clp_block(store, clp_tlsf_split(&store->blocks.nodes, id, size))->note = CLP_BLOCK_HEADROOM;
+        store->headrooms++;
+    }
+}
+
+uint64_t clp_headroom_size(const clp_store *store, clp_node_id id)
+{
+    const clp_node *const right = clp_block(store, clp_block(store, id)->right);
+    return clp_node_is(right, CLP_BLOCK_HEADROOM) ? right->size : 0;
+}
+
+clp_node_id clp_headroom_detach(clp_store *store, clp_node_id id)
+{
+    if (!clp_headroom_size(store, id))
+        return CLP_NO_NODE;
+    const clp_node_id headroom = clp_block(store, id)->right;
+    clp_block(store, headroom)->note = CLP_BLOCK_HELD;
+    store->headrooms--;
+    return headroom;
+}
+
+void clp_headroom_join(clp_store *store, clp_node_id id)
+{
+    if (clp_headroom_detach(store, id))
+        clp_tlsf_join(&store->blocks.nodes, id);
+}
