@@ -13,6 +13,18 @@ files() {
 }
 
 files 'c|h|cl|cpp|hpp' | { grep -v /data/ || true; } | xargs -r clang-format --dry-run --Werror
+
+# Calls in the pool go downward only. tsort fails, and names the files, if they form a cycle.
+pool_calls() {
+    ninja -C "$build" alloc/libclpool.a >/dev/null
+    (cd "$build"/alloc/libclpool.so*.p && nm -A -g pool_*.o) | awk '
+        { split($1, file, ":") }
+        $(NF - 1) == "U" { uses[file[1] " " $NF] }
+        $(NF - 1) != "U" { home[$NF] = file[1] }
+        END { for (use in uses) { split(use, u, " "); if (u[2] in home) print u[1], home[u[2]] } }'
+}
+pool_calls | tsort >/dev/null
+
 files sh | xargs -r shellcheck
 files py | xargs -r black --quiet --check --diff --line-length 100
 files py | xargs -r flake8 --max-line-length 100 --extend-ignore E203,W503

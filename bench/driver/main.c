@@ -1,5 +1,7 @@
 /* bench-driver: what a temporary costs from the pool and from the driver, beside one that is kept.
  */
+#include "threads.h"
+
 #include "base/arith.h"
 #include "base/mix.h"
 #include "harness/harness.h"
@@ -12,7 +14,7 @@
 static const char kernel_source[] =
     "kernel void touch(global uint *p, global uint *launches) { p[0] = ++*launches; }";
 
-typedef enum source { KEPT, POOL, DRIVER } source;
+typedef enum source { KEPT, POOL, OWNED, DRIVER } source;
 
 typedef struct cycle {
     source from;
@@ -23,6 +25,7 @@ typedef struct cycle {
 } cycle;
 
 static const bench_device *device;
+static cl_program program;
 static cl_kernel kernels[2]; /* NVIDIA refuses a cl_mem where an argument has held an SVM pointer */
 static cl_mem launch_counter;
 static cl_uint launches;
@@ -41,7 +44,7 @@ static void set_up(void)
     cl_int status = CL_SUCCESS;
     const char *text = kernel_source;
     device = bench_open_device();
-    cl_program program = clCreateProgramWithSource(device->context, 1, &text, NULL, &status);
+    program = clCreateProgramWithSource(device->context, 1, &text, NULL, &status);
     bench_check(status, "clCreateProgramWithSource");
     bench_check(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), "clBuildProgram");
     launch_counter =
@@ -53,7 +56,6 @@ static void set_up(void)
         bench_check(clSetKernelArg(kernels[i], 1, sizeof launch_counter, &launch_counter),
                     "clSetKernelArg");
     }
-    clReleaseProgram(program);
 }
 
 static void *acquire(const cycle *plan, source from, size_t size)
@@ -62,6 +64,8 @@ static void *acquire(const cycle *plan, source from, size_t size)
     if (from == POOL)
         memory = plan->svm ? clp_svm_alloc(plan->pool, device->queue, size, 0, NULL)
                            : clp_buffer_alloc(plan->pool, device->queue, size, NULL);
+    else if (from == OWNED)
+        memory = clp_buffer_alloc_owned(plan->pool, device->queue, size, NULL);
     else if (from == DRIVER)
         memory = plan->svm ? clSVMAlloc(device->context, CL_MEM_READ_WRITE, size, 0)
                            : clCreateBuffer(device->context, CL_MEM_READ_WRITE, size, NULL, NULL);
@@ -78,7 +82,7 @@ static void dispose(const cycle *plan, source from, void *memory)
                     "freeing");
     else if (from == DRIVER && plan->svm)
         clSVMFree(device->context, memory);
-    else if (from == DRIVER)
+    else if (from != KEPT)
         clReleaseMemObject(memory);
 }
 
@@ -136,15 +140,19 @@ static void compare_cycles(bool svm, size_t size, const char *size_name)
         printf("\n%s: left out, since the device has no SVM\n", title);
     } else {
         kept.kept = acquire(&kept, DRIVER, size ? size : 256 * CLP_KIB);
-        cycle pooled = kept, raw = kept, whole = kept;
+        cycle pooled = kept, raw = kept, whole = kept, owned = kept;
         pooled.from = whole.from = POOL;
         whole.pool = new_pool(true);
+        owned.from = OWNED;
+        owned.pool = new_pool(false);
         raw.from = DRIVER;
         const bench_contender contenders[] = {{"kept", time_cycles, &kept},
                                               {"clpool", time_cycles, &pooled},
                                               {"the driver", time_cycles, &raw},
-                                              {"clpool, whole_buffers", time_cycles, &whole}};
-        bench_compare(title, "us/cycle", contenders, CLP_COUNT(contenders) - svm);
+                                              {"clpool, whole_buffers", time_cycles, &whole},
+                                              {"clpool, owned", time_cycles, &owned}};
+        bench_compare(title, "us/cycle", contenders, svm ? 3 : CLP_COUNT(contenders));
+        clp_pool_destroy(owned.pool);
         clp_pool_destroy(whole.pool);
         dispose(&kept, DRIVER, kept.kept);
     }
@@ -167,6 +175,82 @@ static double time_many_live(void *state)
     return seconds * 1e6 / (double)count;
 }
 
+/* ---- Changing one word of coarse SVM -------------------------------------------------------- */
+
+typedef enum map_way { BY_DRIVER, BY_BLOCK, BY_POOL } map_way;
+
+typedef struct mapping {
+    map_way way;
+    clp_pool *pool;
+    cl_uint *word; /* the start of a block */
+} mapping;
+
+enum { MAPPED_BYTES = 64 };
+
+static void map_word(const mapping *plan, cl_map_flags flags)
+{
+    cl_command_queue queue = device->queue;
+    if (plan->way == BY_DRIVER)
+        bench_check(clEnqueueSVMMap(queue, CL_TRUE, flags, plan->word, MAPPED_BYTES, 0, NULL, NULL),
+                    "clEnqueueSVMMap");
+    else
+        bench_check(plan->way == BY_BLOCK ? clp_svm_map_block(plan->pool, queue, plan->word, flags)
+                                          : clp_svm_map(plan->pool, queue, flags),
+                    "mapping");
+}
+
+static void unmap_word(const mapping *plan)
+{
+    cl_command_queue queue = device->queue;
+    bench_check(plan->way == BY_DRIVER  ? clEnqueueSVMUnmap(queue, plan->word, 0, NULL, NULL)
+                : plan->way == BY_BLOCK ? clp_svm_unmap_block(plan->pool, queue, plan->word)
+                                        : clp_svm_unmap(plan->pool, queue),
+                "unmapping");
+    if (plan->way == BY_DRIVER)
+        bench_check(clFinish(queue), "clFinish");
+}
+
+static double time_mapping(void *state)
+{
+    const mapping *const plan = state;
+    cl_uint count = 0, seen = 0;
+    const double start = bench_seconds();
+    double seconds = 0;
+    while (seconds < (bench_quick() ? 0.002 : 0.03)) {
+        map_word(plan, CL_MAP_READ | CL_MAP_WRITE);
+        *plan->word = ++count;
+        unmap_word(plan);
+        seconds = bench_seconds() - start;
+    }
+    bench_check(
+        clEnqueueSVMMemcpy(device->queue, CL_TRUE, &seen, plan->word, sizeof seen, 0, NULL, NULL),
+        "clEnqueueSVMMemcpy");
+    if (seen != count)
+        bench_fail("the device has %u, not %u", seen, count);
+    return seconds * 1e6 / count;
+}
+
+static void compare_mappings(void)
+{
+    static const char title[] = "Change one word in 256 MiB of coarse SVM";
+    clp_pool *const pool =
+        bench_wanted(title) ? clp_pool_create(device->context,
+                                              &(clp_pool_config){.svm_grain = CLP_SVM_COARSE}, NULL)
+                            : NULL;
+    if (!pool)
+        return;
+    const cycle blocks = {POOL, true, CLP_MIB, pool, NULL};
+    for (size_t i = 0; i < (bench_quick() ? 4 : 256); i++)
+        acquire(&blocks, POOL, blocks.size);
+    cl_uint *const word = acquire(&blocks, POOL, MAPPED_BYTES);
+    mapping plans[] = {{BY_DRIVER, pool, word}, {BY_BLOCK, pool, word}, {BY_POOL, pool, word}};
+    const bench_contender contenders[] = {{"the driver", time_mapping, &plans[0]},
+                                          {"clp_svm_map_block", time_mapping, &plans[1]},
+                                          {"clp_svm_map", time_mapping, &plans[2]}};
+    bench_compare(title, "us", contenders, CLP_COUNT(contenders));
+    clp_pool_destroy(pool);
+}
+
 int main(int argc, char **argv)
 {
     bench_start("driver", argc, argv);
@@ -186,5 +270,8 @@ int main(int argc, char **argv)
         contenders[i] = (bench_contender){names[i], time_many_live, &counts[i]};
     }
     bench_compare("Many live buffers of 256 B", "us/buffer", contenders, CLP_COUNT(contenders));
+    compare_mappings();
+    compare_threads(program);
+    clReleaseProgram(program);
     return 0;
 }

@@ -1,2 +1,2 @@
-bench_programs += executable('bench-driver', 'main.c', c_args: strict_args,
+bench_programs += executable('bench-driver', 'main.c', 'threads.c', c_args: strict_args,
   dependencies: bench_harness_dep)
