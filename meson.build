@@ -19,19 +19,22 @@ strict_args = cc.get_supported_arguments('-Wpedantic', '-Wconversion', '-Wsign-c
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wcast-qual', '-Wwrite-strings',
   '-Wformat=2', '-Wundef', '-Wvla')
 
-# As a subproject, only the library is built unless more is asked for.
+# As a subproject, only the library is built unless more is asked for. Windows has the examples too.
+on_windows = host_machine.system() == 'windows'
 want = {}
 foreach name : ['tests', 'cli', 'libclang', 'jemalloc', 'layer', 'examples', 'bench']
-  want += {name: get_option(name).disable_auto_if(meson.is_subproject())}
+  want += {name: get_option(name).disable_auto_if(meson.is_subproject()).require(
+    not on_windows or name in ['tests', 'examples'], error_message: 'it is not ported to Windows')}
 endforeach
 
 opencl = dependency('OpenCL')
 threads = dependency('threads')
 libm = cc.find_library('m', required: false)
 libdl = cc.find_library('dl', required: false)
+system = on_windows ? [] : [threads, libdl]
 jansson = dependency('jansson', required: want['cli'])
 jemalloc = dependency('jemalloc', version: '>= 5.3', required: want['jemalloc'])
-criterion = dependency('criterion', required: want['tests'])
+criterion = dependency('criterion', required: meson.is_cross_build() ? false : want['tests'])
 
 public_include = include_directories('include')
 private_include = include_directories('alloc')
@@ -45,6 +48,8 @@ endif
 if want['bench'].allowed()
   subdir('bench')
 endif
-if criterion.found()
+if meson.is_cross_build() and want['tests'].enabled()
+  subdir('tests/cross')
+elif criterion.found() and want['tests'].allowed()
   subdir('tests')
 endif

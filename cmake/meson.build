@@ -1,6 +1,5 @@
 # The package that find_package(clpool) finds. CMake is not needed to make it.
 package_dir = get_option('libdir') / 'cmake/clpool'
-on_windows = host_machine.system() == 'windows'
 package_values = {
   'version': meson.project_version(),
   'package_dir': get_option('prefix') / package_dir,

@@ -20,16 +20,15 @@ C
 fi
 
 # With a 32-bit size_t, these warnings find where a 64-bit offset would be cut short.
-for part in base range pack layout; do
-    mkdir "$scratch/$part"
-    (cd "$scratch/$part" && "${compile[@]}" -Wconversion -Wformat=2 -c "$root/alloc/$part"/*.c)
+for source in alloc/{base,range,pack,layout}/*.c alloc/base/os/posix.c; do
+    "${compile[@]}" -Wconversion -Wformat=2 -c "$source" -o "$scratch/${source//\//-}.o"
 done
 
 status=0
 run() {
     local name=$1
     shift
-    "${compile[@]}" -Wno-sign-compare -o "$scratch/test" "$@" tests/support/plain/runner.c "$scratch"/*/*.o
+    "${compile[@]}" -Wno-sign-compare -o "$scratch/test" "$@" tests/support/plain/runner.c "$scratch"/*.o
     echo -n "$name, 32-bit: "
     "$scratch/test" || status=1
 }

@@ -11,8 +11,10 @@
 
 enum { MESSAGE_BYTES = 1024 };
 
-static _Thread_local const char *last_message = "";
-static _Thread_local char *own_buffer;
+CLP_THREAD_LOCAL const char *clp_last_message_ = "";
+CLP_THREAD_LOCAL char *clp_own_buffer_;
+#define last_message CLP_OWN(clp_last_message_)
+#define own_buffer CLP_OWN(clp_own_buffer_)
 
 static void buffer_destroy(void *buffer)
 {

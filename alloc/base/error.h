@@ -5,7 +5,11 @@
 
 #include <clpool/base.h>
 
+#if defined(_WIN32) && !defined(__clang__) /* where gcc means Microsoft's by `printf` */
+#define CLP_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#else
 #define CLP_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#endif
 
 /* Sets this thread's message. An argument may be clp_last_error() itself, to add context. */
 __attribute__((cold)) CLP_PRINTF(1, 2) void clp_set_error(const char *format, ...);

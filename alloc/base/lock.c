@@ -2,13 +2,15 @@
 
 enum { SPINS = 8 };
 
-CLP_THREAD_LOCAL uint32_t clp_brief_locks_held;
+CLP_THREAD_LOCAL uint32_t clp_brief_locks_held_;
 
 static void relax(uint32_t times)
 {
     while (times--) {
 #if defined(__x86_64__) || defined(__i386__)
         __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        __asm__ volatile("isb"); /* `yield` takes no time on most cores */
 #else
         atomic_signal_fence(memory_order_seq_cst);
 #endif

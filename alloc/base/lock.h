@@ -15,7 +15,8 @@ typedef struct clp_brief_lock {
 } clp_brief_lock;
 
 /* How many this thread holds. It is counted only where there are assertions to read it. */
-extern CLP_THREAD_LOCAL uint32_t clp_brief_locks_held;
+extern CLP_THREAD_LOCAL uint32_t clp_brief_locks_held_;
+#define clp_brief_locks_held CLP_OWN(clp_brief_locks_held_)
 
 static inline void clp_brief_count(int32_t change)
 {

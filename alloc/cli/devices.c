@@ -46,7 +46,10 @@ static void print_device(const clp_device_info *device, size_t index, bool chose
     for (size_t i = 0; i < CLP_COUNT(svm_kinds); i++)
         if (device->svm & svm_kinds[i].bit)
             printf(" %s", svm_kinds[i].name);
-    puts(device->svm ? "" : " none (use slices)");
+    if (device->old_loader)
+        puts(" none, since " CLP_OLD_LOADER " lacks the calls (use slices)");
+    else
+        puts(device->svm ? "" : " none (use slices)");
 }
 
 static json_t *device_json(const clp_device_info *device, size_t index, bool chosen)

@@ -73,6 +73,8 @@ cl_int clp_device_query(cl_device_id device, clp_device_info *info)
         if (status != CL_SUCCESS && status != CL_INVALID_VALUE) /* which says "never heard of it" */
             return clp_driver(status, "clGetDeviceInfo");
     }
+    info->old_loader = info->svm && !clp_svm_calls();
+    info->svm = info->old_loader ? 0 : info->svm;
     const cl_int status = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
     copy_name(info->platform, name);
     info->quirks = clp_quirks_of(name, driver);

@@ -2,6 +2,7 @@
 #ifndef CLP_DEVICE_DEVICE_H
 #define CLP_DEVICE_DEVICE_H
 
+#include "device/loader.h"
 #include "device/quirks.h"
 
 #include <clpool/device.h>
@@ -19,7 +20,8 @@ typedef struct clp_device_info {
     uint64_t base_alignment; /* of a sub-buffer's origin: in bytes, and a power of two */
     uint64_t max_allocation;
     uint64_t global_memory;
-    cl_device_svm_capabilities svm; /* 0 if it has none */
+    cl_device_svm_capabilities svm; /* 0 if it has none, or none that the loader can reach */
+    bool old_loader;                /* the latter */
     cl_uint address_bits;
     bool little_endian;
     bool shares_host_memory;
@@ -27,6 +29,12 @@ typedef struct clp_device_info {
 } clp_device_info;
 
 cl_int clp_device_query(cl_device_id device, clp_device_info *info);
+
+/* For messages that go on with "has no SVM". */
+static inline const char *clp_who_lacks_svm(const clp_device_info *device)
+{
+    return device->old_loader ? CLP_OLD_LOADER : device->name;
+}
 
 /* CL_DEVICE_MEM_BASE_ADDR_ALIGN, which counts bits, as a power of two in bytes. */
 uint64_t clp_base_alignment_bytes(cl_uint bits);

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static const clp_device_info *default_device(const clp_device_info *devices, size_t count)
 {
@@ -12,6 +13,13 @@ static const clp_device_info *default_device(const clp_device_info *devices, siz
         if (devices[i].type & CL_DEVICE_TYPE_GPU)
             return &devices[i];
     return &devices[0];
+}
+
+static bool contains(const char *text, const char *part)
+{
+    while (*text && strncasecmp(text, part, strlen(part)) != 0)
+        text++;
+    return *text != '\0';
 }
 
 /* One or two digits are an index. More are part of a name, such as "4090". */
@@ -24,10 +32,10 @@ static const clp_device_info *named_device(const clp_device_info *devices, size_
         return index < count ? &devices[index] : NULL;
     }
     for (size_t i = 0; i < count; i++)
-        if (strcasestr(devices[i].name, selector))
+        if (contains(devices[i].name, selector))
             return &devices[i];
     for (size_t i = 0; i < count; i++)
-        if (strcasestr(devices[i].platform, selector))
+        if (contains(devices[i].platform, selector))
             return &devices[i];
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include "layout/convert.h"
 
 #include "base/arith.h"
+#include "device/loader.h"
 #include "program/converter.h"
 #include "program/queue.h"
 
@@ -44,6 +45,8 @@ static cl_int locate(const clp_records *array, size_t count, bool written, exten
         return clp_fail(CL_INVALID_VALUE, "`spare` must be zero");
     if (!array->buffer == !array->svm)
         return clp_fail(CL_INVALID_VALUE, "it needs either a `buffer` or an `svm` pointer");
+    if (array->svm && !clp_svm_calls())
+        return clp_fail(CL_INVALID_OPERATION, CLP_OLD_LOADER " has no SVM; use a `buffer`");
     *e = (extent){NULL, (uintptr_t)array->svm + array->offset,
                   clp_convert_extent(array->layout, count)};
     if (e->start % info->align != 0)
@@ -77,7 +80,7 @@ static cl_int set_array(cl_kernel kernel, cl_uint index, const clp_records *arra
 {
     const cl_ulong offset = array->offset;
     const cl_int status =
-        array->svm ? clp_driver(clSetKernelArgSVMPointer(kernel, index, array->svm),
+        array->svm ? clp_driver(clp_svm_calls()->set_argument(kernel, index, array->svm),
                                 "clSetKernelArgSVMPointer")
                    : clp_driver(clSetKernelArg(kernel, index, sizeof array->buffer, &array->buffer),
                                 "clSetKernelArg");

@@ -15,7 +15,10 @@
 #define CLP_LINKAGE_ extern
 #endif
 
-#ifdef __GNUC__
+/* On Windows, a program that links the static library defines CLP_STATIC. */
+#if defined(_WIN32) && !defined(CLP_STATIC)
+#define CLP_API CLP_LINKAGE_ __declspec(dllimport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define CLP_API CLP_LINKAGE_ __attribute__((visibility("default")))
 #else
 #define CLP_API CLP_LINKAGE_

@@ -1,6 +1,7 @@
 #include "inject.h"
 
 #include "base/error.h"
+#include "base/os.h"
 
 #include <stdlib.h>
 
@@ -230,4 +231,20 @@ cl_int __wrap_clSetKernelExecInfo(cl_kernel kernel, cl_uint what, size_t size, c
     memcpy(bound, value, size < sizeof bound ? size : sizeof bound);
     return should_fail(DRIVER) ? CL_OUT_OF_RESOURCES
                                : __real_clSetKernelExecInfo(kernel, what, size, value);
+}
+
+/* The library looks these up by name, out of the linker's sight. */
+clp_function *__real_clp_loader_function(const char *name);
+clp_function *__wrap_clp_loader_function(const char *name)
+{
+#define REDIRECT(call)            \
+    if (strcmp(name, #call) == 0) \
+    return (clp_function *)__wrap_##call
+    REDIRECT(clSVMAlloc);
+    REDIRECT(clSVMFree);
+    REDIRECT(clEnqueueSVMMap);
+    REDIRECT(clEnqueueSVMUnmap);
+    REDIRECT(clEnqueueSVMMemcpy);
+    REDIRECT(clSetKernelExecInfo);
+    return __real_clp_loader_function(name);
 }

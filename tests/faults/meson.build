@@ -11,7 +11,7 @@ wrapped = [
   'clReleaseKernel', 'clReleaseMemObject', 'clReleaseProgram', 'clRetainCommandQueue',
   'clRetainContext', 'clRetainEvent', 'clSVMAlloc', 'clSVMFree', 'clSetKernelArg',
   'clSetKernelExecInfo', 'clWaitForEvents', 'clEnqueueBarrierWithWaitList', 'clEnqueueCopyBuffer',
-  'clGetKernelWorkGroupInfo']
+  'clp_loader_function', 'clGetKernelWorkGroupInfo']
 
 test_runs += {
   'name': 'faults',

@@ -5,8 +5,8 @@
 #include "range/slab.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     KERNEL_ACCESS = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
@@ -112,15 +112,15 @@ static cl_int choose_svm(clp_settings *settings, clp_svm_grain grain,
     grain = grain == CLP_SVM_FASTEST ? CLP_SVM_DEFAULT : grain;
     if (grain == CLP_SVM_DEFAULT && without) {
         grain = CLP_SVM_NONE;
-        memcpy(settings->device_without_svm, without->name, sizeof without->name);
+        snprintf(settings->device_without_svm, CLP_NAME_BYTES, "%s", clp_who_lacks_svm(without));
     } else if (grain == CLP_SVM_DEFAULT) {
         grain = device_lacking(devices, count, CLP_SVM_FINE) ? CLP_SVM_COARSE : CLP_SVM_FINE;
     }
     const clp_device_info *const lacking = device_lacking(devices, count, grain);
+    const char *cure = without ? "use slices (clp_slice_alloc)" : "leave svm_grain at its default";
     if (lacking)
-        return clp_fail(
-            CL_INVALID_OPERATION, "%s lacks the SVM that the config asks for; %s", lacking->name,
-            without ? "use slices (clp_slice_alloc)" : "leave svm_grain at its default");
+        return clp_fail(CL_INVALID_OPERATION, "%s lacks the SVM that the config asks for; %s",
+                        clp_who_lacks_svm(lacking), cure);
     settings->grain = grain;
 
     uint64_t max_allocation = grain == CLP_SVM_NONE ? 0 : SIZE_MAX / 4;

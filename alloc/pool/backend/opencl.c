@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "device/loader.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -117,8 +118,8 @@ static cl_int create_buffer(const driver *self, clp_memory *memory)
 static cl_int create_svm(const driver *self, clp_memory *memory)
 {
     const clp_opencl_settings *const settings = &self->settings;
-    memory->address = (uintptr_t)clSVMAlloc(settings->context, settings->svm_flags,
-                                            (size_t)memory->size, settings->alignment);
+    memory->address = (uintptr_t)clp_svm_calls()->alloc(settings->context, settings->svm_flags,
+                                                        (size_t)memory->size, settings->alignment);
     memory->on_host = settings->svm_flags & CL_MEM_SVM_FINE_GRAIN_BUFFER;
     if (!memory->address)
         return clp_fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc returned NULL");
@@ -155,7 +156,7 @@ static void release(clp_backend *backend, const clp_memory *memory)
     if (memory->buffer)
         clReleaseMemObject(memory->buffer);
     else if (memory->address)
-        clSVMFree(self->settings.context, clp_pointer(memory->address));
+        clp_svm_calls()->free(self->settings.context, clp_pointer(memory->address));
 }
 
 static cl_int create(clp_backend *backend, clp_memory *memory)
@@ -209,11 +210,12 @@ static cl_int map(clp_backend *backend, clp_memory *range, cl_map_flags flags)
     void *const pointer = clp_pointer(range->address);
     cl_int status = CL_SUCCESS;
     if (flags && !range->mapped)
-        status = clp_driver(
-            clEnqueueSVMMap(queue, CL_TRUE, flags, pointer, (size_t)range->size, 0, NULL, NULL),
-            "clEnqueueSVMMap");
+        status = clp_driver(clp_svm_calls()->map(queue, CL_TRUE, flags, pointer,
+                                                 (size_t)range->size, 0, NULL, NULL),
+                            "clEnqueueSVMMap");
     else if (!flags && range->mapped)
-        status = clp_driver(clEnqueueSVMUnmap(queue, pointer, 0, NULL, NULL), "clEnqueueSVMUnmap");
+        status =
+            clp_driver(clp_svm_calls()->unmap(queue, pointer, 0, NULL, NULL), "clEnqueueSVMUnmap");
     if (status != CL_SUCCESS)
         return status;
     /* If the wait fails, another try must only wait again: Intel refuses a second unmap. */
@@ -232,7 +234,7 @@ static cl_int transfer(clp_backend *backend, const clp_memory *memory, uint64_t 
         return CL_SUCCESS;
     }
     if (!memory->buffer)
-        return clp_driver(clEnqueueSVMMemcpy(queue, CL_TRUE, to, from, size, 0, NULL, NULL),
+        return clp_driver(clp_svm_calls()->copy(queue, CL_TRUE, to, from, size, 0, NULL, NULL),
                           "clEnqueueSVMMemcpy");
     if (!write)
         return clp_driver(clEnqueueReadBuffer(queue, memory->buffer, CL_TRUE, (size_t)at, size,
@@ -247,8 +249,8 @@ static cl_int transfer(clp_backend *backend, const clp_memory *memory, uint64_t 
 
 static cl_int set_pointers(cl_kernel kernel, void *const *pointers, size_t count)
 {
-    return clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, count * sizeof *pointers,
-                               count ? pointers : NULL);
+    return clp_svm_calls()->set_info(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, count * sizeof *pointers,
+                                     count ? pointers : NULL);
 }
 
 /* AMD and PoCL refuse an empty list. There the old one is replaced by a few bytes of SVM that last
@@ -265,9 +267,10 @@ static cl_int bind(clp_backend *backend, cl_kernel kernel, void *const *pointers
     status = set_pointers(kernel, pointers, count);
     if (status != CL_SUCCESS && count == 0) {
         void *placeholder = self->placeholder;
-        void *const made = placeholder ? NULL : clSVMAlloc(context, CL_MEM_READ_WRITE, 4, 0);
+        void *const made =
+            placeholder ? NULL : clp_svm_calls()->alloc(context, CL_MEM_READ_WRITE, 4, 0);
         if (made && !atomic_compare_exchange_strong(&self->placeholder, &placeholder, made))
-            clSVMFree(context, made);
+            clp_svm_calls()->free(context, made);
         if ((placeholder = self->placeholder))
             status = set_pointers(kernel, &placeholder, 1);
     }
@@ -280,7 +283,7 @@ static void destroy(clp_backend *backend)
 {
     driver *const self = driver_of(backend);
     if (self->placeholder)
-        clSVMFree(self->settings.context, self->placeholder);
+        clp_svm_calls()->free(self->settings.context, self->placeholder);
     if (self->queue)
         clReleaseCommandQueue(self->queue);
     clReleaseContext(self->settings.context);

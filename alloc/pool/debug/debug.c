@@ -21,17 +21,10 @@ struct clp_debug {
 
 /* ---- Poison --------------------------------------------------------------------------------- */
 
-/* Weak, so that they work when only the program, and not this library, is built with ASan. */
-__attribute__((weak, visibility("default"))) void
-__asan_poison_memory_region(const volatile void *address, size_t size);
-__attribute__((weak, visibility("default"))) void
-__asan_unpoison_memory_region(const volatile void *address, size_t size);
-
 static void poison(const clp_memory *memory, uint64_t address, uint64_t size, bool poisoned)
 {
-    if (__asan_poison_memory_region && memory->kind == CLP_KIND_SVM && memory->on_host)
-        (poisoned ? __asan_poison_memory_region
-                  : __asan_unpoison_memory_region)(clp_pointer(address), (size_t)size);
+    if (memory->kind == CLP_KIND_SVM && memory->on_host)
+        clp_poison(clp_pointer(address), (size_t)size, poisoned);
 }
 
 /* ---- Guards --------------------------------------------------------------------------------- */

@@ -2,13 +2,14 @@
 
 #include "base/map.h"
 
-CLP_THREAD_LOCAL clp_cache *clp_last_cache;
+CLP_THREAD_LOCAL clp_cache *clp_last_cache_;
 
 /* This thread's caches, by the address of their pool's clp_caches. */
-CLP_THREAD_LOCAL struct clp_own_caches {
+CLP_THREAD_LOCAL struct {
     clp_map map;
     uint32_t sweep_at;
-} clp_own_caches;
+} clp_own_caches_;
+#define clp_own_caches CLP_OWN(clp_own_caches_)
 
 /* Keeps a pool from being destroyed while an exiting thread hands its cache back. Taken first. */
 static clp_mutex exit_lock = CLP_MUTEX_INITIALIZER;

@@ -34,7 +34,8 @@ typedef struct clp_cache {
 } clp_cache;
 
 /* The cache that this thread used last, or NULL. */
-extern CLP_THREAD_LOCAL clp_cache *clp_last_cache;
+extern CLP_THREAD_LOCAL clp_cache *clp_last_cache_;
+#define clp_last_cache CLP_OWN(clp_last_cache_)
 
 /* ---- With no lock --------------------------------------------------------------------------- */
 

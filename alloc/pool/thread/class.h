@@ -7,6 +7,7 @@
 #define CLP_POOL_THREAD_CLASS_H
 
 #include "base/list.h"
+#include "base/os.h"
 #include "range/slab.h"
 #include "range/tlsf.h"
 
@@ -73,7 +74,7 @@ CLP_INLINE uint64_t clp_slab_address(const clp_pool_slab *slab)
 /* ---- The stack ------------------------------------------------------------------------------ */
 
 /* The top of every class that does not exist. It is never written. */
-extern clp_free_slot clp_no_class __attribute__((visibility("hidden")));
+extern clp_free_slot clp_no_class CLP_HIDDEN;
 
 static inline clp_class *clp_class_of(clp_free_slot *top)
 {

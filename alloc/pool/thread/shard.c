@@ -2,7 +2,7 @@
 
 enum { MIN_LEASE_BYTES = 64 << 10 };
 
-CLP_THREAD_LOCAL uint32_t clp_shard_number;
+CLP_THREAD_LOCAL uint32_t clp_shard_number_;
 
 static clp_node *node_of(const clp_shard *shard, clp_node_id id)
 {

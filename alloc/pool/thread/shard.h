@@ -40,7 +40,8 @@ typedef struct clp_shards {
 } clp_shards;
 
 /* 0, which never has a shard, until this thread has needed one. */
-extern CLP_THREAD_LOCAL uint32_t clp_shard_number;
+extern CLP_THREAD_LOCAL uint32_t clp_shard_number_;
+#define clp_shard_number CLP_OWN(clp_shard_number_)
 
 /* ---- With no lock held ---------------------------------------------------------------------- */
 

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 
+#include <dlfcn.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <time.h>
@@ -110,6 +111,25 @@ void *clp_aligned_new(size_t size)
 void clp_aligned_delete(void *memory)
 {
     free(memory);
+}
+
+/* Weak, so that they work when only the program, and not this library, is built with ASan. */
+__attribute__((weak, visibility("default"))) void
+__asan_poison_memory_region(const volatile void *address, size_t size);
+__attribute__((weak, visibility("default"))) void
+__asan_unpoison_memory_region(const volatile void *address, size_t size);
+
+void clp_poison(const void *bytes, size_t size, bool poisoned)
+{
+    if (__asan_poison_memory_region)
+        (poisoned ? __asan_poison_memory_region : __asan_unpoison_memory_region)(bytes, size);
+}
+
+/* This finds what a linked call would have found. A weak reference would not do: it names a version
+ * of the symbol, which an older loader lacks. */
+clp_function *clp_loader_function(const char *name)
+{
+    return (clp_function *)(uintptr_t)dlsym(RTLD_DEFAULT, name);
 }
 
 const char *clp_environment(const char *name)
