@@ -8,6 +8,7 @@
 
 #include <clpool/pool.h>
 
+#include <math.h>
 #include <pthread.h>
 
 enum { THREADS = 16, LIVE_EACH = CLP_WIDE_MIX_LIVE / THREADS };
@@ -16,13 +17,15 @@ typedef struct worker {
     const struct team *team;
     cl_kernel kernel;
     uint64_t seed;
+    uint32_t steps; /* taken in the last run */
     cl_mem live[LIVE_EACH];
 } worker;
 
 typedef struct team {
     clp_pool *pool; /* NULL for the driver's buffers */
     bool keeps;     /* its buffers, and only launches */
-    uint32_t steps; /* of each thread in one run */
+    uint32_t steps; /* a run ends when each thread has taken so many, or after so long */
+    double seconds;
     cl_mem counter;
     cl_uint launches;
     worker workers[THREADS];
@@ -57,7 +60,8 @@ static void launch_and_wait(const worker *self, cl_mem buffer)
 static void *work(void *state)
 {
     worker *const self = state;
-    for (uint32_t step = 0; step < self->team->steps; step++) {
+    const double end = bench_seconds() + self->team->seconds;
+    for (self->steps = 0; self->steps < self->team->steps && bench_seconds() < end; self->steps++) {
         cl_mem *const buffer = &self->live[clp_random_below(&self->seed, LIVE_EACH)];
         if (!self->team->keeps)
             replace(self->team, buffer, clp_wide_mix_size(&self->seed));
@@ -74,25 +78,29 @@ static double time_team(void *state)
     for (size_t i = 0; i < THREADS; i++)
         if (pthread_create(&threads[i], NULL, work, &all->workers[i]) != 0)
             bench_fail("cannot start a thread");
-    for (size_t i = 0; i < THREADS; i++)
+    uint32_t steps = 0;
+    for (size_t i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);
+        steps += all->workers[i].steps;
+    }
     const double seconds = bench_seconds() - start;
     cl_uint counted = 0;
     bench_check(clEnqueueReadBuffer(bench_open_device()->queue, all->counter, CL_TRUE, 0,
                                     sizeof counted, &counted, 0, NULL, NULL),
                 "clEnqueueReadBuffer");
-    if (counted != (all->launches += THREADS * all->steps))
+    if (counted != (all->launches += steps))
         bench_fail("%u kernels ran, not %u", counted, all->launches);
-    return seconds * 1e6 / (THREADS * all->steps);
+    return seconds * 1e6 / steps;
 }
 
 /* With no config it uses the driver's buffers. */
-static void team_open(team *all, cl_program program, const clp_pool_config *config, uint32_t steps)
+static void team_open(team *all, cl_program program, const clp_pool_config *config, double seconds)
 {
     cl_context context = bench_open_device()->context;
     cl_int status = CL_SUCCESS;
-    *all =
-        (team){.pool = config ? clp_pool_create(context, config, &status) : NULL, .steps = steps};
+    *all = (team){.pool = config ? clp_pool_create(context, config, &status) : NULL,
+                  .steps = 3000000 / THREADS,
+                  .seconds = seconds};
     bench_check(status, "clp_pool_create");
     all->counter = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof all->launches,
                                   &all->launches, &status);
@@ -143,14 +151,14 @@ void compare_threads(cl_program program)
     const clp_pool_config *const configs[] = {NULL, &loose, &whole, NULL};
     if (bench_wanted(title)) {
         for (size_t i = 0; i < CLP_COUNT(teams); i++)
-            team_open(&teams[i], program, configs[i], bench_quick() ? 2 : 400);
+            team_open(&teams[i], program, configs[i], bench_quick() ? 0.002 : 0.15);
         teams[0].keeps = true;
         bench_compare(title, "us/step", contenders, CLP_COUNT(contenders));
         for (size_t i = 0; i < CLP_COUNT(teams); i++)
             team_close(&teams[i], "Most memory held by 16 threads", contenders[i].name);
     }
     if (bench_wanted(endurance) && bench_open_device()->is_gpu && !bench_quick()) {
-        team_open(teams, program, &loose, 3000000 / THREADS);
+        team_open(teams, program, &loose, INFINITY);
         bench_figure(endurance, contenders[1].name, time_team(teams), "us/step");
         team_close(teams, "Most memory held in 3 million steps", contenders[1].name);
     }
