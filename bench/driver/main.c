@@ -14,7 +14,7 @@
 static const char kernel_source[] =
     "kernel void touch(global uint *p, global uint *launches) { p[0] = ++*launches; }";
 
-typedef enum source { KEPT, POOL, OWNED, DRIVER } source;
+typedef enum source { KEPT, POOL, OWNED, SUB_BUFFER, DRIVER } source;
 
 typedef struct cycle {
     source from;
@@ -58,6 +58,20 @@ static void set_up(void)
     }
 }
 
+static void CL_CALLBACK do_nothing(cl_mem buffer, void *user)
+{
+    (void)buffer, (void)user;
+}
+
+/* The least that the driver must do for an owned buffer. */
+static cl_mem watched_sub_buffer(cl_mem parent, size_t size)
+{
+    cl_mem buffer = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                      &(cl_buffer_region){0, size}, NULL);
+    bench_check(clSetMemObjectDestructorCallback(buffer, do_nothing, NULL), "a sub-buffer");
+    return buffer;
+}
+
 static void *acquire(const cycle *plan, source from, size_t size)
 {
     void *memory = plan->kept;
@@ -66,6 +80,8 @@ static void *acquire(const cycle *plan, source from, size_t size)
                            : clp_buffer_alloc(plan->pool, device->queue, size, NULL);
     else if (from == OWNED)
         memory = clp_buffer_alloc_owned(plan->pool, device->queue, size, NULL);
+    else if (from == SUB_BUFFER)
+        memory = watched_sub_buffer(plan->kept, size);
     else if (from == DRIVER)
         memory = plan->svm ? clSVMAlloc(device->context, CL_MEM_READ_WRITE, size, 0)
                            : clCreateBuffer(device->context, CL_MEM_READ_WRITE, size, NULL, NULL);
@@ -140,17 +156,20 @@ static void compare_cycles(bool svm, size_t size, const char *size_name)
         printf("\n%s: left out, since the device has no SVM\n", title);
     } else {
         kept.kept = acquire(&kept, DRIVER, size ? size : 256 * CLP_KIB);
-        cycle pooled = kept, raw = kept, whole = kept, owned = kept;
+        cycle pooled = kept, raw = kept, whole = kept, owned = kept, sub = kept;
         pooled.from = whole.from = POOL;
         whole.pool = new_pool(true);
         owned.from = OWNED;
         owned.pool = new_pool(false);
+        sub.from = SUB_BUFFER;
         raw.from = DRIVER;
-        const bench_contender contenders[] = {{"kept", time_cycles, &kept},
-                                              {"clpool", time_cycles, &pooled},
-                                              {"the driver", time_cycles, &raw},
-                                              {"clpool, whole_buffers", time_cycles, &whole},
-                                              {"clpool, owned", time_cycles, &owned}};
+        const bench_contender contenders[] = {
+            {"kept", time_cycles, &kept},
+            {"clpool", time_cycles, &pooled},
+            {"the driver", time_cycles, &raw},
+            {"clpool, whole_buffers", time_cycles, &whole},
+            {"clpool, owned", time_cycles, &owned},
+            {"a sub-buffer with a destructor", time_cycles, &sub}};
         bench_compare(title, "us/cycle", contenders, svm ? 3 : CLP_COUNT(contenders));
         clp_pool_destroy(owned.pool);
         clp_pool_destroy(whole.pool);
