@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define CLP_VERSION_MAJOR 0
-#define CLP_VERSION_MINOR 1
+#define CLP_VERSION_MINOR 2
 #define CLP_VERSION_PATCH 0
 
 #ifdef __cplusplus
