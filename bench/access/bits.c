@@ -166,34 +166,34 @@ void race_bit_fields(void)
 
 enum { BLOCKS = 512, LANES = 32 }; /* in a row; work-items that share EACH rows */
 
-/* `load` declares the `scale` of block `i`, and whatever `term` needs for the nibble `n`. That
- * nibble goes with the vector's element X(n). */
-#define PRODUCT(load, term)                                                                      \
-    "#define X(n) x.lanes[(n) / 2 + (n) % 2 * 16]\n" KERNEL(                                     \
-        "float") "{\n"                                                                           \
-                 "    local float parts[EACH][GROUP];\n"                                         \
-                 "    const uint item = get_local_id(0), lane = item % 32, row = "               \
-                 "get_global_id(0) / 32 * EACH;\n"                                               \
-                 "    float sums[EACH] = {0};\n"                                                 \
-                 "    for (uint b = lane; b < 512; b += 32) {\n"                                 \
-                 "        const union { float16 halves[2]; float lanes[32]; } x = {{vector[2 * " \
-                 "b], vector[2 * b + 1]}};\n"                                                    \
-                 "        float bias = 0;\n"                                                     \
-                 "        FOR(n, 32) bias -= 8 * X(n);\n"                                        \
-                 "        FOR(k, EACH) {\n"                                                      \
-                 "            const size_t i = (size_t)(row + k) * 512 + b;\n" load              \
-                 "            float sum = bias;\n"                                               \
-                 "            FOR(n, 32) sum += " term ";\n"                                     \
-                 "            sums[k] += scale * sum;\n"                                         \
-                 "        }\n"                                                                   \
-                 "    }\n"                                                                       \
-                 "    FOR(k, EACH) parts[k][item] = sums[k];\n"                                  \
-                 "    barrier(CLK_LOCAL_MEM_FENCE);\n"                                           \
-                 "    if (lane >= EACH) return;\n"                                               \
-                 "    float total = 0;\n"                                                        \
-                 "    FOR(n, 32) total += parts[lane][item - lane + n];\n"                       \
-                 "    result[row + lane] = total;\n"                                             \
-                 "}\n"
+/* `load` declares the `scale` of block `i`, and whatever `weight` needs for the nibble `n`. A GPU
+ * converts integers to floats slowly, so WEIGHT puts the nibble at bit `at` into a float's fraction,
+ * and takes off the rest. */
+#define PRODUCT(load, weight) \
+    "#define WEIGHT(q, at) (as_float((q) | 150u - (at) << 23) - ((1 << 23 - (at)) + 8))\n" \
+    KERNEL("float") \
+    "{\n" \
+    "    local float parts[EACH][GROUP];\n" \
+    "    const uint item = get_local_id(0), lane = item % 32;\n" \
+    "    const uint row = get_global_id(0) / 32 * EACH;\n" \
+    "    float sums[EACH] = {0};\n" \
+    "    for (uint b = lane; b < 512; b += 32) {\n" \
+    "        const union { float16 halves[2]; float lanes[32]; } x =\n" \
+    "            {{vector[2 * b], vector[2 * b + 1]}};\n" \
+    "        FOR(k, EACH) {\n" \
+    "            const size_t i = (size_t)(row + k) * 512 + b;\n" \
+    "            float sum = 0;\n" load \
+    "            FOR(n, 32) sum += " weight " * x.lanes[n / 2 + n % 2 * 16];\n" \
+    "            sums[k] += scale * sum;\n" \
+    "        }\n" \
+    "    }\n" \
+    "    FOR(k, EACH) parts[k][item] = sums[k];\n" \
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n" \
+    "    if (lane >= EACH) return;\n" \
+    "    float total = 0;\n" \
+    "    FOR(n, 32) total += parts[lane][item - lane + n];\n" \
+    "    result[row + lane] = total;\n" \
+    "}\n"
 
 #define BY_SHORTS                                                        \
     "global const ushort *const s = (global const ushort *)p + 9 * i;\n" \
@@ -203,6 +203,8 @@ enum { BLOCKS = 512, LANES = 32 }; /* in a row; work-items that share EACH rows 
     "const ushort h = s[0] >> i % 2 * 16;\n"                             \
     "const float scale = vload_half(0, (const half *)&h);\n"             \
     "uint w[4]; FOR(m, 4) w[m] = upsample(s[m + 1], s[m]) >> (16 + i % 2 * 16);\n"
+#define BY_ELEMENT "const float scale = CLP_GET(R, scale, p, i);\n"
+#define WHOLE "const CLP_RECORD(R) r = CLP_GET_RECORD(R, p, i);\nconst float scale = r.scale;\n"
 
 /* Scales and elements are small integers, so every order of adding gives the same float. */
 static void fill_q4(cl_mem matrix, cl_mem vector, cl_float *expected, size_t rows)
@@ -243,21 +245,14 @@ void race_q4(void)
     cl_float *const expected = new_bytes(rows * sizeof *expected);
     fill_q4(matrix, vector, expected, rows);
     racer racers[] = {
-        {"by hand, words", PRODUCT(BY_WORDS, "(w[n / 8] >> n % 8 * 4 & 15) * X(n)"),
-         .records = matrix},
-        {"by hand, words, no shifts",
-         PRODUCT(BY_WORDS, "(w[n / 8] & 15u << n % 8 * 4) * (X(n) * (1.0f / (1 << n % 8 * 4)))"),
-         .records = matrix},
-        {"by hand, ushorts", PRODUCT(BY_SHORTS, "(s[1 + n / 4] >> n % 4 * 4 & 15) * X(n)"),
-         .records = matrix},
-        {"accessors, by element",
-         PRODUCT("const float scale = CLP_GET(R, scale, p, i);\n",
-                 "CLP_GET_AT(R, quants, p, i, n) * X(n)"),
-         .records = matrix},
-        {"accessors, whole",
-         PRODUCT("const CLP_RECORD(R) r = CLP_GET_RECORD(R, p, i);\nconst float scale = r.scale;\n",
-                 "r.quants[n] * X(n)"),
-         .records = matrix},
+        {"by hand, words, masked in place", PRODUCT(BY_WORDS, "WEIGHT(w[n / 8] >> n / 4 % 2 * 16 & 15 << n % 4 * 4, n % 4 * 4)"), .records = matrix},
+        {"by hand, ushorts, masked in place", PRODUCT(BY_SHORTS, "WEIGHT(s[1 + n / 4] & 15 << n % 4 * 4, n % 4 * 4)"), .records = matrix},
+        {"by hand, words", PRODUCT(BY_WORDS, "WEIGHT(w[n / 8] >> n % 8 * 4 & 15, 0)"), .records = matrix},
+        {"by hand, ushorts", PRODUCT(BY_SHORTS, "WEIGHT(s[1 + n / 4] >> n % 4 * 4 & 15, 0)"), .records = matrix},
+        {"accessors, by element", PRODUCT(BY_ELEMENT, "WEIGHT(CLP_GET_AT(R, quants, p, i, n), 0)"), .records = matrix},
+        {"accessors, shifted back", PRODUCT(BY_ELEMENT, "WEIGHT((uint)CLP_GET_AT(R, quants, p, i, n) << n % 4 * 4, n % 4 * 4)"), .records = matrix},
+        {"accessors, whole", PRODUCT(WHOLE, "WEIGHT(r.quants[n], 0)"), .records = matrix},
+        {"accessors, whole, shifted back", PRODUCT(WHOLE, "WEIGHT((uint)r.quants[n] << n % 4 * 4, n % 4 * 4)"), .records = matrix},
     };
     const race in = {title,
                      "ps/block",

@@ -192,5 +192,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     clp_layout_destroy(first);
     clp_layout_destroy(second);
+    table_check_features(&given, &in);
     return 0;
 }

@@ -1,5 +1,5 @@
 fuzz_targets = {
-  'layout': {'sources': ['layout.c', 'table.c']},
+  'layout': {'sources': ['layout.c', 'features.c', 'table.c']},
   # Counting the edges in the model's loops would take most of the time, and teach nothing.
   'pool': {'sources': ['pool.c', 'model.c'], 'c_args': '-fno-sanitize=fuzzer-no-link'},
 }

@@ -33,4 +33,7 @@ typedef struct table {
 
 void table_take(table *made, choices *in);
 
+/* Changes the table, and makes checks of its own; see features.c. */
+void table_check_features(table *made, choices *in);
+
 #endif
