@@ -9,8 +9,9 @@
 
 enum {
     MAX_MOVES = 256,    /* in one pass over the records */
-    BLOCK_BYTES = 2048, /* of either side: a block stays in the cache, and the next is prefetched */
-    MIN_BLOCK = 64      /* records in tiles, so that a column gives whole cache lines */
+    BLOCK_BYTES = 4096, /* of either side, in rows: a block stays in the cache */
+    CACHE_LINE = 64,
+    MANY_MOVES = 8 /* with fewer, a wide one fetches the next block as it goes */
 };
 
 /* Bytes with the same place in each record, or else one element that is or becomes a bit-field. */
@@ -39,11 +40,24 @@ typedef struct column {
     size_t to_stride, from_stride, count;
 } column;
 
+/* Without this, a block's first move would wait for memory, and the bus would idle during the rest.
+ * The address may be past the array's end. */
+CLP_INLINE void prefetch(const uint8_t *base, size_t offset)
+{
+    __builtin_prefetch(
+        (const void *)((uintptr_t)base + offset)); // NOLINT(performance-no-int-to-ptr)
+}
+
 /* Copies `bytes` as their first `head` and their last `rest`, which may overlap. */
 CLP_INLINE void copy_ends(column c, size_t bytes, size_t head, size_t rest)
 {
+    const size_t ahead = head >= 8 && head <= 128 ? head + rest : 0; /* memcpy sees to more */
 #pragma GCC unroll 4
     for (; c.count > 0; c.count--, c.to += c.to_stride, c.from += c.from_stride) {
+        for (size_t at = 0; at < ahead; at += CACHE_LINE) {
+            prefetch(c.from, BLOCK_BYTES + at);
+            prefetch(c.to, BLOCK_BYTES + at);
+        }
         memcpy(c.to, c.from, head);
         memcpy(c.to + bytes - rest, c.from + bytes - rest, rest);
     }
@@ -107,35 +121,41 @@ static void make_move(const move *m, column c)
         swap_lanes(c, m->bytes, 8);
 }
 
-static size_t start_of(const clp_layout *layout, const clp_leaf *leaf, size_t record)
-{
-    const size_t in_tile = record & (clp_layout_tile(layout) - 1);
-    return (record - in_tile) * layout->info.size + in_tile * leaf->column;
-}
-
-/* A power of two that divides a tile. */
+/* A tile, or a power of two that divides one. */
 static size_t block_records(const job *j)
 {
-    const bool tiled = clp_layout_tile(j->to_layout) > 1 || clp_layout_tile(j->from_layout) > 1;
     const uint64_t fit = BLOCK_BYTES / clp_max(j->to_layout->info.size, j->from_layout->info.size);
-    return (size_t)1 << clp_highest_bit(
-               clp_min(clp_max(fit, tiled ? MIN_BLOCK : 1), CLP_TILE_RECORDS));
+    const uint64_t least = clp_max(clp_layout_tile(j->to_layout), clp_layout_tile(j->from_layout));
+    return (size_t)1 << clp_highest_bit(clp_min(clp_max(fit, least), CLP_TILE_RECORDS));
+}
+
+/* The share of the block at `next` that goes with move `k`. */
+static void prefetch_share(const uint8_t *base, size_t next, size_t share, size_t k)
+{
+    for (size_t at = 0; at < share; at += CACHE_LINE)
+        prefetch(base, next + k * share + at);
 }
 
 /* One pass over the records. The first also clears the padding. */
 static void make_moves(job *j)
 {
-    const size_t block = block_records(j), tile = clp_layout_tile(j->to_layout);
+    const size_t block = block_records(j), moves = j->num_moves;
+    const size_t to_size = j->to_layout->info.size, from_size = j->from_layout->info.size;
+    const size_t to_share = moves > MANY_MOVES ? clp_min(block * to_size / moves, BLOCK_BYTES) : 0;
+    const size_t from_share =
+        moves > MANY_MOVES ? clp_min(block * from_size / moves, BLOCK_BYTES) : 0;
     for (size_t done = 0; done < j->count; done += block) {
         const size_t now = (size_t)clp_min(j->count - done, block);
-        if (done % tile == 0 && j->must_clear)
-            memset(j->to + done * j->to_layout->info.size, 0,
-                   clp_convert_extent(j->to_layout, now));
-        for (const move *m = j->moves; m < j->moves + j->num_moves; m++)
-            make_move(m, (column){j->to + start_of(j->to_layout, m->to, done),
-                                  j->from + start_of(j->from_layout, m->from, done),
+        if (j->must_clear)
+            memset(j->to + done * to_size, 0, clp_convert_extent(j->to_layout, now));
+        for (size_t k = 0; k < moves; k++) {
+            const move *const m = &j->moves[k];
+            prefetch_share(j->to, (done + block) * to_size, to_share, k);
+            prefetch_share(j->from, (done + block) * from_size, from_share, k);
+            make_move(m, (column){j->to + done * to_size, j->from + done * from_size,
                                   clp_layout_stride(j->to_layout, m->to),
                                   clp_layout_stride(j->from_layout, m->from), now});
+        }
     }
     j->must_clear = false;
     j->num_moves = 0;

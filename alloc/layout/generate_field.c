@@ -65,12 +65,20 @@ static void write_steps(const clp_leaf *leaf, uint32_t count, bool in_bits, clp_
 static void write_spot(const clp_layout *layout, const clp_field_info *field, clp_text *text)
 {
     const clp_leaf *const leaf = clp_layout_leaf(layout, field);
-    clp_text_printf(text, "%u, ",
-                    clp_common_align(layout->info.align, clp_layout_stride(layout, leaf)));
+    const uint32_t align = clp_common_align(layout->info.align, clp_layout_stride(layout, leaf));
+
+    /* An array starts at the unit that holds its first bit. Only then does a compiler see that
+     * elements j and j + 1 may share a load. */
+    const uint32_t unit = clp_common_align(align, 4);
+    const uint32_t start = leaf->column     ? leaf->first
+                           : leaf->is_array ? leaf->bit / 8 / unit * unit
+                                            : 0;
+    const uint32_t offset = start * clp_layout_tile(layout);
+    clp_text_printf(text, "%u, ", clp_common_align(align, offset));
     write_record_offset(layout, leaf, text);
-    if (leaf->first)
-        clp_text_printf(text, " + %uU", leaf->first * CLP_TILE_RECORDS);
-    clp_text_printf(text, ", %u", leaf->bit - 8 * leaf->first);
+    if (offset)
+        clp_text_printf(text, " + %uU", offset);
+    clp_text_printf(text, ", %u", leaf->bit - 8 * start);
     write_steps(leaf, leaf->num_steps, true, text);
     clp_text_printf(text, ", %u, %u, %s",
                     field->bits ? field->bits : 8 * clp_type_bytes(leaf->member->type),

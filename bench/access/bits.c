@@ -90,10 +90,10 @@ static void run_race(const race *in, racer *racers, size_t count)
     clp_layout_destroy(in->layout);
 }
 
-#define KERNEL(Result)                                                                  \
-    "#define FOR(k, n) _Pragma(\"unroll\") for (uint k = 0; k < (n); k++)\n"            \
-    "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\n"                       \
-    "void run(global const uchar *restrict p, global const float16 *restrict vector,\n" \
+#define KERNEL(Result)                                                                 \
+    "#define FOR(k, n) _Pragma(\"unroll\") for (uint k = 0; k < (n); k++)\n"           \
+    "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\n"                      \
+    "void run(global const uchar *restrict p, global const float4 *restrict vector,\n" \
     "         global " Result " *restrict result)\n"
 
 /* ---- Coordinates. Few records match, so the kernel only reads. ---- */
@@ -166,45 +166,57 @@ void race_bit_fields(void)
 
 enum { BLOCKS = 512, LANES = 32 }; /* in a row; work-items that share EACH rows */
 
-/* `load` declares the `scale` of block `i`, and whatever `weight` needs for the nibble `n`. A GPU
- * converts integers to floats slowly, so WEIGHT puts the nibble at bit `at` into a float's fraction,
- * and takes off the rest. */
-#define PRODUCT(load, weight) \
-    "#define WEIGHT(q, at) (as_float((q) | 150u - (at) << 23) - ((1 << 23 - (at)) + 8))\n" \
-    KERNEL("float") \
-    "{\n" \
-    "    local float parts[EACH][GROUP];\n" \
-    "    const uint item = get_local_id(0), lane = item % 32;\n" \
-    "    const uint row = get_global_id(0) / 32 * EACH;\n" \
-    "    float sums[EACH] = {0};\n" \
-    "    for (uint b = lane; b < 512; b += 32) {\n" \
-    "        const union { float16 halves[2]; float lanes[32]; } x =\n" \
-    "            {{vector[2 * b], vector[2 * b + 1]}};\n" \
-    "        FOR(k, EACH) {\n" \
-    "            const size_t i = (size_t)(row + k) * 512 + b;\n" \
-    "            float sum = 0;\n" load \
-    "            FOR(n, 32) sum += " weight " * x.lanes[n / 2 + n % 2 * 16];\n" \
-    "            sums[k] += scale * sum;\n" \
-    "        }\n" \
-    "    }\n" \
-    "    FOR(k, EACH) parts[k][item] = sums[k];\n" \
-    "    barrier(CLK_LOCAL_MEM_FENCE);\n" \
-    "    if (lane >= EACH) return;\n" \
-    "    float total = 0;\n" \
-    "    FOR(n, 32) total += parts[lane][item - lane + n];\n" \
-    "    result[row + lane] = total;\n" \
-    "}\n"
+/* `parts` work-items share a block, and each takes the NIBBLES of it from `first` on. `load`
+ * declares the `scale` of block `i`, and whatever `weight` needs for its nibble `n`. A GPU converts
+ * integers to floats slowly, so WEIGHT puts the nibble at bit `at` into a float's fraction, and
+ * takes off the rest. */
+#define PRODUCT(parts, load, weight)                                                               \
+    "#define NIBBLES (32 / " #parts ")\n"                                                          \
+    "#define WEIGHT(q, at) (as_float((q) | (150u - (at)) << 23) - ((1 << (23 - (at))) + "          \
+    "8))\n" KERNEL("float") "{\n"                                                                  \
+                            "    local float parts[EACH][GROUP];\n"                                \
+                            "    const uint item = get_local_id(0), lane = item % 32, first = "    \
+                            "lane * NIBBLES % 32;\n"                                               \
+                            "    const uint row = get_global_id(0) / 32 * EACH;\n"                 \
+                            "    float sums[EACH] = {0};\n"                                        \
+                            "    for (uint b = lane * NIBBLES / 32; b < 512; b += NIBBLES) {\n"    \
+                            "        float4 x[NIBBLES / 4];\n"                                     \
+                            "        FOR(m, NIBBLES / 4) x[m] = vector[8 * b + first / 8 + m / 2 " \
+                            "+ m % 2 * 4];\n"                                                      \
+                            "        FOR(k, EACH) {\n"                                             \
+                            "            const size_t i = (size_t)(row + k) * 512 + b;\n"          \
+                            "            float sum = 0;\n" load                                    \
+                            "            FOR(n, NIBBLES) sum += " weight                           \
+                            " * x[n / 8 * 2 + n % 2][n / 2 % 4];\n"                                \
+                            "            sums[k] += scale * sum;\n"                                \
+                            "        }\n"                                                          \
+                            "    }\n"                                                              \
+                            "    FOR(k, EACH) parts[k][item] = sums[k];\n"                         \
+                            "    barrier(CLK_LOCAL_MEM_FENCE);\n"                                  \
+                            "    if (lane >= EACH) return;\n"                                      \
+                            "    float total = 0;\n"                                               \
+                            "    FOR(n, 32) total += parts[lane][item - lane + n];\n"              \
+                            "    result[row + lane] = total;\n"                                    \
+                            "}\n"
 
-#define BY_SHORTS                                                        \
-    "global const ushort *const s = (global const ushort *)p + 9 * i;\n" \
-    "const float scale = vload_half(0, (global const half *)s);\n"
-#define BY_WORDS                                                         \
-    "global const uint *const s = (global const uint *)p + 9 * i / 2;\n" \
-    "const ushort h = s[0] >> i % 2 * 16;\n"                             \
-    "const float scale = vload_half(0, (const half *)&h);\n"             \
-    "uint w[4]; FOR(m, 4) w[m] = upsample(s[m + 1], s[m]) >> (16 + i % 2 * 16);\n"
-#define BY_ELEMENT "const float scale = CLP_GET(R, scale, p, i);\n"
-#define WHOLE "const CLP_RECORD(R) r = CLP_GET_RECORD(R, p, i);\nconst float scale = r.scale;\n"
+#define BY_SHORTS(parts)                                                         \
+    PRODUCT(parts,                                                               \
+            "global const ushort *const s = (global const ushort *)p + 9 * i;\n" \
+            "const float scale = vload_half(0, (global const half *)s);\n",      \
+            "WEIGHT((s + 1 + first / 4)[n / 4] & 15 << n % 4 * 4, n % 4 * 4)")
+#define BY_WORDS(parts)                                                                      \
+    PRODUCT(parts,                                                                           \
+            "const float scale = vload_half(9 * i, (global const half *)p);\n"               \
+            "global const uint *const s = (global const uint *)p + 9 * i / 2 + first / 8;\n" \
+            "uint w[NIBBLES / 8];\n"                                                         \
+            "FOR(m, NIBBLES / 8) w[m] = upsample(s[m + 1], s[m]) >> (16 + i % 2 * 16);\n",   \
+            "WEIGHT(w[n / 8] >> n / 4 % 2 * 16 & 15 << n % 4 * 4, n % 4 * 4)")
+#define BY_ELEMENT(parts)                                            \
+    PRODUCT(parts, "const float scale = CLP_GET(R, scale, p, i);\n", \
+            "WEIGHT(CLP_GET_AT(R, quants, p, i, first + n) << n % 4 * 4, n % 4 * 4)")
+#define PLAINLY(parts)                                               \
+    PRODUCT(parts, "const float scale = CLP_GET(R, scale, p, i);\n", \
+            "(CLP_GET_AT(R, quants, p, i, first + n) - 8)")
 
 /* Scales and elements are small integers, so every order of adding gives the same float. */
 static void fill_q4(cl_mem matrix, cl_mem vector, cl_float *expected, size_t rows)
@@ -245,14 +257,13 @@ void race_q4(void)
     cl_float *const expected = new_bytes(rows * sizeof *expected);
     fill_q4(matrix, vector, expected, rows);
     racer racers[] = {
-        {"by hand, words, masked in place", PRODUCT(BY_WORDS, "WEIGHT(w[n / 8] >> n / 4 % 2 * 16 & 15 << n % 4 * 4, n % 4 * 4)"), .records = matrix},
-        {"by hand, ushorts, masked in place", PRODUCT(BY_SHORTS, "WEIGHT(s[1 + n / 4] & 15 << n % 4 * 4, n % 4 * 4)"), .records = matrix},
-        {"by hand, words", PRODUCT(BY_WORDS, "WEIGHT(w[n / 8] >> n % 8 * 4 & 15, 0)"), .records = matrix},
-        {"by hand, ushorts", PRODUCT(BY_SHORTS, "WEIGHT(s[1 + n / 4] >> n % 4 * 4 & 15, 0)"), .records = matrix},
-        {"accessors, by element", PRODUCT(BY_ELEMENT, "WEIGHT(CLP_GET_AT(R, quants, p, i, n), 0)"), .records = matrix},
-        {"accessors, shifted back", PRODUCT(BY_ELEMENT, "WEIGHT((uint)CLP_GET_AT(R, quants, p, i, n) << n % 4 * 4, n % 4 * 4)"), .records = matrix},
-        {"accessors, whole", PRODUCT(WHOLE, "WEIGHT(r.quants[n], 0)"), .records = matrix},
-        {"accessors, whole, shifted back", PRODUCT(WHOLE, "WEIGHT((uint)r.quants[n] << n % 4 * 4, n % 4 * 4)"), .records = matrix},
+        {"by hand, 4 items a block", BY_SHORTS(4), .records = matrix},
+        {"by hand, 2 items a block", BY_SHORTS(2), .records = matrix},
+        {"by hand, 1 item a block", BY_SHORTS(1), .records = matrix},
+        {"by hand in words, 2 items a block", BY_WORDS(2), .records = matrix},
+        {"accessors, 4 items a block", BY_ELEMENT(4), .records = matrix},
+        {"accessors, 2 items a block", BY_ELEMENT(2), .records = matrix},
+        {"accessors, 4 items, plain conversion", PLAINLY(4), .records = matrix},
     };
     const race in = {title,
                      "ps/block",

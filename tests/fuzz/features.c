@@ -31,7 +31,8 @@ static void value_of(const clp_field_info *f, size_t record, size_t element, uin
         seed = seed * 131 + (uint8_t)*c;
     for (size_t k = 0; k < 16; k++)
         value[k] = clp_random(&seed);
-    const uint64_t top = f->bits ? UINT64_C(1) << (f->bits - 1) : 0, sign = *f->type == 'u' ? 0 : top;
+    const uint64_t top = f->bits ? UINT64_C(1) << (f->bits - 1) : 0,
+                   sign = *f->type == 'u' ? 0 : top;
     value[0] = ((value[0] & (2 * top - 1)) ^ sign) - sign;
 }
 
@@ -45,8 +46,10 @@ static void visit(const clp_layout *layout, uint8_t *bytes, size_t records, bool
         for (size_t n = 0; n < count * records && !f->is_view; n++) {
             uint64_t value[16], seen[16];
             value_of(f, n % records, n / records, value);
-            REQUIRE((store ? clp_layout_set(layout, f->name, bytes, n % records, n / records, value, size)
-                           : clp_layout_get(layout, f->name, bytes, n % records, n / records, seen, size)) == CLP_SUCCESS);
+            REQUIRE((store ? clp_layout_set(layout, f->name, bytes, n % records, n / records, value,
+                                            size)
+                           : clp_layout_get(layout, f->name, bytes, n % records, n / records, seen,
+                                            size)) == CLP_SUCCESS);
             REQUIRE(store || memcmp(seen, value, size) == 0);
         }
     }
@@ -88,7 +91,8 @@ void table_check_features(table *made, choices *in)
     }
     if (bytes[0] && bytes[1] && !tailed) {
         memset(bytes[0], 0xEE, clp_layout_bytes(layouts[0], RECORDS));
-        REQUIRE(clp_layout_convert(layouts[0], bytes[0], layouts[1], bytes[1], RECORDS) == CLP_SUCCESS);
+        REQUIRE(clp_layout_convert(layouts[0], bytes[0], layouts[1], bytes[1], RECORDS) ==
+                CLP_SUCCESS);
         visit(layouts[0], bytes[0], RECORDS, false);
     }
     for (size_t k = 0; k < 2; k++) {

@@ -94,7 +94,8 @@ static size_t take_rows(table *made, choices *in, const table_leaf *outer, size_
         made->invalid |= is_forbidden(leaf.name) || leaf.count > CLP_LAYOUT_MAX_SIZE;
         made->doubtful |= leaf.count > 256;
         /* A nested record may have no name, which features.c tries. */
-        if (take_rarely(in, 4) && *row->name && made->num_rows < MAX_ROWS && depth <= CLP_LAYOUT_MAX_DEPTH) {
+        if (take_rarely(in, 4) && *row->name && made->num_rows < MAX_ROWS &&
+            depth <= CLP_LAYOUT_MAX_DEPTH) {
             row->fields = &made->rows[made->num_rows];
             row->num_fields = take_rows(made, in, &leaf, depth + 1);
         } else {

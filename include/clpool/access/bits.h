@@ -60,9 +60,12 @@
     {                                                                                              \
         return k_ == 0 || 8 * unit_ * k_ < clp_bits_before_(spot_, unit_) + CLP_WIDTH_(spot_);     \
     }                                                                                              \
+    /* With a mask in place of the subtraction, NVIDIA's compiler loads a unit for each element.   \
+     */                                                                                            \
     CLP_INLINE_ size_t clp_unit_offset_(clp_spot_ spot_, unsigned unit_, unsigned k_)              \
     {                                                                                              \
-        const size_t byte_ = ((size_t)(CLP_BIT_(spot_) / 8) & ~(size_t)(unit_ - 1)) + unit_ * k_;  \
+        const size_t byte_ =                                                                       \
+            (size_t)((CLP_BIT_(spot_) - clp_bits_before_(spot_, unit_)) / 8) + unit_ * k_;         \
         const size_t within_ = byte_ & (CLP_COLUMN_(spot_) - 1); /* all of it, in a row */         \
         return CLP_START_(spot_) + (byte_ - within_) * 128 + within_;                              \
     }                                                                                              \

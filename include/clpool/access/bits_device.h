@@ -60,6 +60,8 @@ typedef ulong8 clp_spot_;
 #define CLP_DEFINE_SPOT_IN_ROW_                                                                   \
     CLP_OVERLOAD_ clp_spot_ clp_in_row_(clp_spot_ spot_)                                          \
     {                                                                                             \
+        CLP_BIT_(spot_) += 8 * spot_.s0;                                                          \
+        spot_.s0 = 0;                                                                             \
         return spot_;                                                                             \
     }                                                                                             \
     CLP_OVERLOAD_ ulong clp_extract_(ulong like_ CLP_UNUSED_, const __private uint *row_,         \
