@@ -60,8 +60,6 @@
     {                                                                                              \
         return k_ == 0 || 8 * unit_ * k_ < clp_bits_before_(spot_, unit_) + CLP_WIDTH_(spot_);     \
     }                                                                                              \
-    /* With a mask in place of the subtraction, NVIDIA's compiler loads a unit for each element.   \
-     */                                                                                            \
     CLP_INLINE_ size_t clp_unit_offset_(clp_spot_ spot_, unsigned unit_, unsigned k_)              \
     {                                                                                              \
         const size_t byte_ =                                                                       \
@@ -90,18 +88,21 @@
 /* A spread field is gathered in words, since rusticl fails if private memory has two types. */
 #define CLP_SPREAD_ROW_ unsigned row_[128 / 4 + 1] = {0}
 
-#define CLP_EACH_UNIT_(spot, unit) \
-    CLP_UNROLL_ for (unsigned k_ = 0; k_ < 9; k_++) if (clp_has_unit_(spot, unit, k_))
+#define CLP_EACH_UNIT_(first, spot, unit) \
+    CLP_UNROLL_ for (unsigned k_ = first; k_ < 9; k_++) if (clp_has_unit_(spot, unit, k_))
+#define CLP_SHIFTED_UNIT_(k)                                                       \
+    clp_shift_(CLP_UNIT_(base_ + clp_unit_offset_(spot_, unit_, k), unit_, spot_), \
+               clp_unit_shift_(spot_, unit_, k))
 
-/* clp_take_bits_ leaves the bits above the field's width for clp_extend_ to clear. */
+/* clp_take_bits_ leaves the bits above the field's width for clp_extend_ to clear. NVIDIA's
+ * compiler lets neighbouring elements share a load only if the first is outside the loop, and its
+ * offset is found by subtracting and not by masking. */
 #define CLP_DEFINE_TAKE_(space, a, b)                                                              \
     CLP_OVERLOAD_ CLP_ULONG_ clp_take_bits_(const space CLP_BYTE_ *base_, clp_spot_ spot_,         \
                                             unsigned unit_)                                        \
     {                                                                                              \
-        CLP_ULONG_ bits_ = 0;                                                                      \
-        CLP_EACH_UNIT_(spot_, unit_)                                                               \
-        bits_ |= clp_shift_(CLP_UNIT_(base_ + clp_unit_offset_(spot_, unit_, k_), unit_, spot_),   \
-                            clp_unit_shift_(spot_, unit_, k_));                                    \
+        CLP_ULONG_ bits_ = CLP_SHIFTED_UNIT_(0);                                                   \
+        CLP_EACH_UNIT_(1, spot_, unit_) bits_ |= CLP_SHIFTED_UNIT_(k_);                            \
         return bits_;                                                                              \
     }                                                                                              \
     CLP_OVERLOAD_ void clp_take_spread_(CLP_PRIVATE_ unsigned *row_, const space CLP_BYTE_ *base_, \
@@ -116,7 +117,7 @@
     CLP_OVERLOAD_ void clp_put_bits_(CLP_ULONG_ bits_, space CLP_BYTE_ *base_, clp_spot_ spot_)   \
     {                                                                                             \
         const CLP_ULONG_ ones_ = clp_extend_(~(CLP_ULONG_)0, CLP_WIDTH_(spot_), 0);               \
-        CLP_EACH_UNIT_(spot_, 1)                                                                  \
+        CLP_EACH_UNIT_(0, spot_, 1)                                                               \
         {                                                                                         \
             space CLP_BYTE_ *const byte_ = base_ + clp_unit_offset_(spot_, 1, k_);                \
             const int left_ = -clp_unit_shift_(spot_, 1, k_);                                     \

@@ -73,7 +73,7 @@ typedef ulong8 clp_spot_;
                                    int size_ CLP_UNUSED_)                                         \
     {                                                                                             \
         bits_ = clp_extend_(bits_, CLP_WIDTH_(spot_), 0);                                         \
-        CLP_EACH_UNIT_(spot_, 4)                                                                  \
+        CLP_EACH_UNIT_(0, spot_, 4)                                                               \
         row_[clp_unit_offset_(spot_, 4, k_) / 4] |= clp_swap_(                                    \
             (uint)clp_shift_(bits_, -clp_unit_shift_(spot_, 4, k_)), CLP_IS_BIG_(spot_) ? 4 : 1); \
     }
