@@ -6,7 +6,7 @@
 #include "program/converter.h"
 #include "program/queue.h"
 
-enum { GROUP_SIZE = 256 };
+enum { GROUP_SIZE = 128 };
 
 /* Where an array's bytes are: in a buffer that is no sub-buffer, or else at an address. */
 typedef struct extent {

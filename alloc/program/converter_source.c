@@ -1,4 +1,4 @@
-/* Small records are converted whole, one to a work-item, and written by the group. Large ones would
+/* Small records are converted whole, and written by the group. Large ones would
  * not fit in registers, so the group's work-items share out the elements of each field. */
 #include "base/arith.h"
 #include "layout/convert.h"
@@ -12,8 +12,9 @@ enum {
 };
 
 static const char head[] =
-    "#define ITEM get_local_id(0)\n"
-    "#define ITEMS get_local_size(0)\n"
+    "#define ITEM (uint)get_local_id(0)\n"
+    "#define ITEMS (uint)get_local_size(0)\n"
+    "#define BATCH 2\n"
     "#define EACH(n, count) for (size_t n = ITEM; n < (count); n += ITEMS)\n"
     "kernel void clp_convert(global uchar *restrict to, ulong to_offset,\n"
     "                        global const uchar *restrict from, ulong from_offset, ulong count)\n"
@@ -31,12 +32,20 @@ static const char head[] =
     "        barrier(CLK_GLOBAL_MEM_FENCE);\n"
     "    }\n";
 
+/* A work-item loads several records before it waits for any. */
 static const char whole_records[] =
-    "    CLP_STAGE(To, stage, RECORDS);\n"
-    "    for (uint done = 0; done < records; done += ITEMS)\n"
-    "        CLP_GROUP_SET_RECORD(To, to, done, min(records - done, (uint)ITEMS), stage,\n"
-    "            CLP_CONVERT_RECORD(To, From, CLP_GET_RECORD(From, from, skip + done + "
-    "(uint)ITEM)));\n";
+    "    CLP_STAGE(To, stage, RECORDS / BATCH);\n"
+    "    for (uint done = 0; done < records; done += BATCH * ITEMS) {\n"
+    "        CLP_RECORD(From) batch[BATCH];\n"
+    "        CLP_UNROLL_ for (uint k = 0; k < BATCH; k++)\n"
+    "            batch[k] = CLP_GET_RECORD(From, from, min(done + k * ITEMS + ITEM, records - "
+    "1));\n"
+    "        CLP_UNROLL_ for (uint k = 0; k < BATCH; k++) {\n"
+    "            const uint at = min(done + k * ITEMS, records);\n"
+    "            CLP_GROUP_SET_RECORD(To, to, at, min(records - at, ITEMS), stage,\n"
+    "                                 CLP_CONVERT_RECORD(To, From, batch[k]));\n"
+    "        }\n"
+    "    }\n";
 
 static bool goes_whole(const clp_layout *to, const clp_layout *from)
 {

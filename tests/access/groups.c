@@ -59,8 +59,8 @@ static void try_case(cl_kernel kernel, const clp_layout *layout, group_case c)
 
 static void try_size(clp_layout_kind kind, uint32_t size, size_t stage, const char *split)
 {
-    static const group_case cases[] = {
-        {1, 1, 3, 1}, {8, 3, 1, 15}, {8, 3, 77, 6}, {8, 3, 96, 0}, {64, 1, 131, 9}};
+    static const group_case cases[] = {{1, 1, 3, 1},  {8, 3, 1, 15},   {8, 3, 77, 6},
+                                       {8, 3, 96, 0}, {64, 1, 131, 9}, {16, 2, 70, 0}};
     const clp_field field = {.name = "b", .type = "uchar", .count = size};
     clp_layout *const layout = new_layout("R", kind, &field, 1);
     cl_kernel kernel = build_run(source, &layout, 1, text_of("-DSTAGE=%zu %s", stage, split));

@@ -36,47 +36,70 @@
 
 #if CLP_STAGE_LIMIT_
 
+#define CLP_ITEMS_ ((uint)get_local_size(0) * (uint)get_local_size(1) * (uint)get_local_size(2))
+#define CLP_COPY_BLOCK_(at) \
+    *(__global clp_bits16_ *)(to_ + (at)) = *(const __local clp_bits16_ *)(stage_ + (at))
+
+/* The first block and the last may be shared with other groups. */
+CLP_INLINE_ void clp_flush_ends_(__global uchar *to_, const __local uchar *stage_, uint start_,
+                                 uint end_)
+{
+#pragma unroll 1
+    for (uint k_ = CLP_ITEM_; (start_ | end_) % 16 != 0 && k_ < 32; k_ += CLP_ITEMS_) {
+        const uint at_ = k_ < 16 ? k_ : (end_ & ~15U) + k_ - 16;
+        if (at_ >= start_ && at_ < end_ && (k_ < 16) == (at_ < ((start_ + 15) & ~15U)))
+            to_[at_] = stage_[at_];
+    }
+}
+
 /* Copies the bytes from `start` to `end` of the stage to the same places after `to`, which is a
- * multiple of 16. The first barrier also keeps the group's own reads of them before the writes. */
+ * multiple of 16. The first barrier also keeps the group's own reads of them before the writes.
+ * Every instruction counts, so a block for each work-item comes first, and is often all. */
 CLP_INLINE_ void clp_flush_(__global uchar *to_, const __local uchar *stage_, uint start_,
                             uint end_)
 {
-    const uint items_ = (uint)get_local_size(0) * (uint)get_local_size(1) * (uint)get_local_size(2);
-    const uint first_ = (start_ + 15) & ~15U, last_ = end_ & ~15U;
+    const uint last_ = end_ & ~15U;
+    uint at_ = ((start_ + 15) & ~15U) + 16 * CLP_ITEM_;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (at_ < last_)
+        CLP_COPY_BLOCK_(at_);
+    if ((start_ | end_) % 16 != 0 || last_ > 16 * CLP_ITEMS_) {
 #pragma unroll 1
-    for (uint at_ = first_ + 16 * CLP_ITEM_; at_ < last_; at_ += 16 * items_)
-        *(__global clp_bits16_ *)(to_ + at_) = *(const __local clp_bits16_ *)(stage_ + at_);
-
-        /* The first block and the last may be shared with other groups. */
-#pragma unroll 1
-    for (uint k_ = CLP_ITEM_; (start_ | end_) % 16 != 0 && k_ < 32; k_ += items_) {
-        const uint at_ = k_ < 16 ? k_ : last_ + k_ - 16;
-        if (at_ >= start_ && at_ < end_ && (k_ < 16) == (at_ < first_))
-            to_[at_] = stage_[at_];
+        while ((at_ += 16 * CLP_ITEMS_) < last_)
+            CLP_COPY_BLOCK_(at_);
+        clp_flush_ends_(to_, stage_, start_, end_);
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 
-/* In as many rounds as the stage needs. The mask tells the compiler what the promise rules out. */
-#define CLP_SET_IN_ROUNDS_(tag, stage)                                                        \
-    _Pragma("unroll 1") for (uint clp_done_ = 0; clp_done_ < clp_count_;                      \
-                             clp_done_ += CLP_ROOM_(tag, stage))                              \
-    {                                                                                         \
-        const uint clp_left_ = clp_count_ - clp_done_;                                        \
-        const uint clp_now_ =                                                                 \
-            clp_left_ < CLP_ROOM_(tag, stage) ? clp_left_ : CLP_ROOM_(tag, stage);            \
-        const size_t clp_at_ = (clp_index_ + clp_done_) * CLP_OF_(size, tag);                 \
-        const uint clp_skip_ =                                                                \
-            (((uint)(size_t)clp_base_ & -(uint)CLP_OF_(promise, tag)) + (uint)clp_at_) % 16;  \
-        if (clp_item_ - clp_done_ < clp_now_)                                                 \
-            CLP_SET_RECORD_(tag, (__local uchar *)stage + clp_skip_, clp_item_ - clp_done_,   \
-                            clp_mine_);                                                       \
-        clp_flush_((__global uchar *)clp_base_ + clp_at_ - clp_skip_, (__local uchar *)stage, \
-                   clp_skip_, clp_skip_ + clp_now_ * CLP_OF_(size, tag));                     \
+/* A whole group whose records are whole blocks. Nearly all of the arithmetic is then constant. */
+#define CLP_SET_STAGED_(tag, stage)                                                                \
+    __global uchar *const clp_to_ = (__global uchar *)clp_base_ + clp_index_ * CLP_OF_(size, tag); \
+    if (clp_count_ == CLP_ITEMS_ && clp_count_ <= CLP_ROOM_(tag, stage) &&                         \
+        ((uint)(size_t)clp_to_ | clp_count_) % 16 == 0) {                                          \
+        CLP_SET_RECORD_(tag, stage, clp_item_, clp_mine_);                                         \
+        clp_flush_(clp_to_, (__local uchar *)stage, 0, clp_count_ / 16 * 16 * CLP_OF_(size, tag)); \
+    } else {                                                                                       \
+        CLP_SET_IN_ROUNDS_(tag, stage)                                                             \
+    }
+
+/* Anything else, in as many rounds as the stage needs. The mask tells the compiler what the promise
+ * rules out. */
+#define CLP_SET_IN_ROUNDS_(tag, stage)                                                      \
+    _Pragma("unroll 1") for (uint clp_done_ = 0; clp_done_ < clp_count_;                    \
+                             clp_done_ += CLP_ROOM_(tag, stage))                            \
+    {                                                                                       \
+        const uint clp_now_ = min(clp_count_ - clp_done_, CLP_ROOM_(tag, stage));           \
+        __global uchar *const clp_at_ = clp_to_ + clp_done_ * CLP_OF_(size, tag);           \
+        const uint clp_skip_ = (uint)(size_t)clp_at_ % 16 & -(uint)CLP_OF_(align, tag);     \
+        if (clp_item_ - clp_done_ < clp_now_)                                               \
+            CLP_SET_RECORD_(tag, (__local uchar *)stage + clp_skip_, clp_item_ - clp_done_, \
+                            clp_mine_);                                                     \
+        clp_flush_(clp_at_ - clp_skip_, (__local uchar *)stage, clp_skip_,                  \
+                   clp_skip_ + clp_now_ * CLP_OF_(size, tag));                              \
     }
 #else
-#define CLP_SET_IN_ROUNDS_(tag, stage)
+#define CLP_SET_STAGED_(tag, stage)
 #endif
 
 #define CLP_GROUP_SET_(tag, name, base, first, count, stage, record)            \
@@ -89,7 +112,7 @@ CLP_INLINE_ void clp_flush_(__global uchar *to_, const __local uchar *stage_, ui
         if (clp_item_ < clp_count_)                                             \
             clp_mine_ = record;                                                 \
         if (CLP_ROOM_(tag, stage) > 0) {                                        \
-            CLP_SET_IN_ROUNDS_(tag, stage)                                      \
+            CLP_SET_STAGED_(tag, stage)                                         \
         } else if (clp_item_ < clp_count_) {                                    \
             CLP_SET_RECORD_(tag, clp_base_, clp_index_ + clp_item_, clp_mine_); \
         }                                                                       \
