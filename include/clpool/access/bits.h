@@ -62,8 +62,8 @@
     }                                                                                              \
     CLP_INLINE_ size_t clp_unit_offset_(clp_spot_ spot_, unsigned unit_, unsigned k_)              \
     {                                                                                              \
-        const size_t byte_ =                                                                       \
-            (size_t)((CLP_BIT_(spot_) - clp_bits_before_(spot_, unit_)) / 8) + unit_ * k_;         \
+        const CLP_ULONG_ end_ = CLP_BIT_(spot_) + (8 * unit_ - clp_bits_before_(spot_, unit_));    \
+        const size_t byte_ = (size_t)(end_ / 8) - unit_ + unit_ * k_;                              \
         const size_t within_ = byte_ & (CLP_COLUMN_(spot_) - 1); /* all of it, in a row */         \
         return CLP_START_(spot_) + (byte_ - within_) * 128 + within_;                              \
     }                                                                                              \
@@ -96,7 +96,7 @@
 
 /* clp_take_bits_ leaves the bits above the field's width for clp_extend_ to clear. NVIDIA's
  * compiler lets neighbouring elements share a load only if the first is outside the loop, and its
- * offset is found by subtracting and not by masking. */
+ * offset is found from its end and not by masking. */
 #define CLP_DEFINE_TAKE_(space, a, b)                                                              \
     CLP_OVERLOAD_ CLP_ULONG_ clp_take_bits_(const space CLP_BYTE_ *base_, clp_spot_ spot_,         \
                                             unsigned unit_)                                        \

@@ -68,8 +68,8 @@ CLP_DEFINE_RULE_(CLP_SAME_, "a field")
 /* `use`, if the field also has an address. */
 #define CLP_IF_PLAIN_(R, tag, name, use) \
     CLP_JOIN_(CLP_PLAIN_IS_, CLP_MARKS_(R, tag))(tag, name, use)
-#define CLP_PLAIN_IS_ CLP_FIELD_IS_
-#define CLP_PLAIN_IS_KNOWN_ CLP_FIELD_IS_KNOWN_
+#define CLP_PLAIN_IS_(tag, name, use) CLP_FIELD_IS_(tag, name, use)
+#define CLP_PLAIN_IS_KNOWN_(tag, name, use) CLP_FIELD_IS_KNOWN_(tag, name, use)
 #define CLP_PLAIN_IS_KNOWN_PLAIN_(tag, name, use) use
 #define CLP_PLAIN_IS_KNOWN_CODED_(tag, name, use) \
     CLP_REFUSE_(name " has no address: it is a bit-field, big-endian, or spread over columns")
