@@ -14,7 +14,6 @@ enum {
 static const char head[] =
     "#define ITEM (uint)get_local_id(0)\n"
     "#define ITEMS (uint)get_local_size(0)\n"
-    "#define BATCH 2\n"
     "#define EACH(n, count) for (size_t n = ITEM; n < (count); n += ITEMS)\n"
     "kernel void clp_convert(global uchar *restrict to, ulong to_offset,\n"
     "                        global const uchar *restrict from, ulong from_offset, ulong count)\n"
@@ -32,19 +31,17 @@ static const char head[] =
     "        barrier(CLK_GLOBAL_MEM_FENCE);\n"
     "    }\n";
 
-/* A work-item loads several records before it waits for any. */
+/* A work-item loads two records before it waits for either. */
 static const char whole_records[] =
-    "    CLP_STAGE(To, stage, RECORDS / BATCH);\n"
-    "    for (uint done = 0; done < records; done += BATCH * ITEMS) {\n"
-    "        CLP_RECORD(From) batch[BATCH];\n"
-    "        CLP_UNROLL_ for (uint k = 0; k < BATCH; k++)\n"
-    "            batch[k] = CLP_GET_RECORD(From, from, min(done + k * ITEMS + ITEM, records - "
-    "1));\n"
-    "        CLP_UNROLL_ for (uint k = 0; k < BATCH; k++) {\n"
-    "            const uint at = min(done + k * ITEMS, records);\n"
-    "            CLP_GROUP_SET_RECORD(To, to, at, min(records - at, ITEMS), stage,\n"
-    "                                 CLP_CONVERT_RECORD(To, From, batch[k]));\n"
-    "        }\n"
+    "#define LOAD(at) CLP_GET_RECORD(From, from, min(at + ITEM, records - 1))\n"
+    "#define STORE(at, record) CLP_GROUP_SET_RECORD(To, to, at, min(records - at, ITEMS), \\\n"
+    "                                               stage, CLP_CONVERT_RECORD(To, From, record))\n"
+    "    CLP_STAGE(To, stage, RECORDS / 2);\n"
+    "    for (uint done = 0; done < records; done += 2 * ITEMS) {\n"
+    "        const uint middle = min(done + ITEMS, records);\n"
+    "        const CLP_RECORD(From) one = LOAD(done), other = LOAD(middle);\n"
+    "        STORE(done, one);\n"
+    "        STORE(middle, other);\n"
     "    }\n";
 
 static bool goes_whole(const clp_layout *to, const clp_layout *from)
