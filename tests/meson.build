@@ -20,7 +20,7 @@ everywhere = ['pocl', 'rusticl', 'oclgrind']
 
 foreach part : ['device', 'range', 'layout', 'pack', 'access', 'program', 'pool', 'heap',
                 'plan', 'examples', 'structs', 'custom', 'overhead', 'layer', 'bench', 'faults', 'fuzz',
-                'install']
+                'install', 'manual', 'release']
   subdir(part)
 endforeach
 
