@@ -33,11 +33,11 @@ static void assert_arrays_have_the_stored_bytes(void)
 Test(stored, old_headers_write_the_same_bytes_on_the_host)
 {
     for (int i = 0; i < RECORDS; i++) {
-        FILL(Natural, arrays[0], i);
-        FILL(Reordered, arrays[1], i);
-        FILL(Packed, arrays[2], i);
-        FILL(Tight, arrays[3], i);
-        FILL(Tiled, arrays[4], i);
+        FILL(Natural, arrays[0]);
+        FILL(Reordered, arrays[1]);
+        FILL(Packed, arrays[2]);
+        FILL(Tight, arrays[3]);
+        FILL(Tiled, arrays[4]);
     }
     assert_arrays_have_the_stored_bytes();
 }
@@ -49,14 +49,14 @@ Test(stored, old_headers_write_the_same_bytes_in_a_kernel, .init = opencl_open,
                                  "kernel void fill(global uchar *arrays, uint room)\n"
                                  "{\n"
                                  "    const int i = get_global_id(0);\n"
-                                 "    FILL(Natural, arrays, i);\n"
-                                 "    FILL(Reordered, arrays + room, i);\n"
-                                 "    FILL(Packed, arrays + 2 * room, i);\n"
-                                 "    FILL(Tight, arrays + 3 * room, i);\n"
-                                 "    FILL(Tiled, arrays + 4 * room, i);\n"
+                                 "    FILL(Natural, arrays);\n"
+                                 "    FILL(Reordered, arrays + room);\n"
+                                 "    FILL(Packed, arrays + 2 * room);\n"
+                                 "    FILL(Tight, arrays + 3 * room);\n"
+                                 "    FILL(Tiled, arrays + 4 * room);\n"
                                  "}\n";
-    const cl_kernel fill = new_kernel(source, "fill", required_env("KERNEL_OPTIONS"));
-    const cl_mem buffer =
+    cl_kernel fill = new_kernel(source, "fill", required_env("KERNEL_OPTIONS"));
+    cl_mem buffer =
         clCreateBuffer(cl_env.context, CL_MEM_COPY_HOST_PTR, sizeof arrays, arrays, NULL);
     OK(clSetKernelArg(fill, 0, sizeof(cl_mem), &buffer));
     OK(clSetKernelArg(fill, 1, sizeof(cl_uint), &(cl_uint){ROOM}));

@@ -1,4 +1,5 @@
-/* Gives record i known values in each of the five layouts, on the host or in a kernel. */
+/* FILL gives known values to the record whose index is in the variable `i`, on the host or in a
+ * kernel. */
 #include "natural.h"
 #include "packed.h"
 #include "reordered.h"
@@ -7,7 +8,7 @@
 
 #define RECORDS 130 /* into a second tile */
 
-#define FILL(R, base, i)                                                \
+#define FILL(R, base)                                                   \
     do {                                                                \
         union { CLP_TYPE(uint2) both; unsigned lane[2]; } range;        \
         range.lane[0] = 0x11223300u + i;                                \
