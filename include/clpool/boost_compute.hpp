@@ -77,10 +77,9 @@ public:
     {
         if (count > std::numeric_limits<std::size_t>::max() / sizeof(T))
             throw std::bad_array_new_length();
-        cl_int status = CL_SUCCESS;
-        cl_mem block = clp_buffer_alloc(pool_, nullptr, (count ? count : 1) * sizeof(T), &status);
-        detail::check(status);
-        return pointer(boost::compute::buffer(block));
+        const std::size_t size = (count ? count : 1) * sizeof(T);
+        return pointer(
+            boost::compute::buffer(detail::new_buffer(clp_buffer_alloc, pool_, nullptr, size)));
     }
 
     void deallocate(pointer block, std::size_t) noexcept

@@ -67,6 +67,17 @@ inline void *allocate(clp_pool *pool, std::size_t size, std::size_t align)
     return block;
 }
 
+inline cl_mem new_buffer(decltype(clp_buffer_alloc) &allocate, clp_pool *pool,
+                         cl_command_queue queue, std::size_t size)
+{
+    if (size == 0) // its code would pass for a lack of memory
+        throw error(CL_INVALID_BUFFER_SIZE, "a buffer cannot have size 0");
+    cl_int status = CL_SUCCESS;
+    cl_mem handle = allocate(pool, queue, size, &status);
+    check(status);
+    return handle;
+}
+
 // Owns an object of the C API, and converts to its pointer, so that every C call takes it as it is.
 template <class T, void (*destroy)(T *)> class owner
 {
@@ -85,6 +96,12 @@ public:
     operator T *() const && = delete;
 
 protected:
+    void adopt(T *object) noexcept
+    {
+        object_.reset(object);
+    }
+
+private:
     std::unique_ptr<T, void (*)(T *)> object_{nullptr, destroy};
 };
 
@@ -99,7 +116,7 @@ public:
     explicit pool(cl_context context, const clp_pool_config &config = {})
     {
         cl_int status = CL_SUCCESS;
-        object_.reset(clp_pool_create(context, &config, &status));
+        adopt(clp_pool_create(context, &config, &status));
         detail::check(status);
     }
 };
@@ -114,8 +131,7 @@ public:
            std::size_t base_align = 0)
     {
         clp_status status = CLP_SUCCESS;
-        object_.reset(
-            clp_layout_create(name, kind, fields.data(), fields.size(), base_align, &status));
+        adopt(clp_layout_create(name, kind, fields.data(), fields.size(), base_align, &status));
         detail::check(status);
     }
 };
@@ -216,6 +232,15 @@ private:
     clp_pool *pool_;
 };
 
+// An ordinary cl::Buffer, or boost::compute::buffer, from clp_buffer_alloc_owned. Its memory is
+// freed on `queue` when the last copy dies, which may be on any thread, or after the pool has died.
+template <class Buffer = cl::Buffer>
+Buffer owned_buffer(clp_pool *pool, cl_command_queue queue, std::size_t size)
+{
+    return Buffer(detail::new_buffer(clp_buffer_alloc_owned, pool, queue, size),
+                  /* retainObject = */ false);
+}
+
 // Owns a pooled buffer. It is allocated on a queue and freed on the same one, which it retains, so
 // it may die while commands in that queue still use it. With a NULL queue it must be idle by then.
 // One thread at a time may change a handle. cl::Kernel::setArg and cl::KernelFunctor take it.
@@ -225,13 +250,9 @@ public:
     buffer() noexcept = default;
 
     buffer(clp_pool *pool, cl_command_queue queue, std::size_t size)
-        : pool_(pool), queue_(queue), size_(size)
+        : pool_(pool), queue_(queue),
+          handle_(detail::new_buffer(clp_buffer_alloc, pool, queue, size)), size_(size)
     {
-        if (size == 0)
-            throw error(CL_INVALID_BUFFER_SIZE, "a buffer cannot have size 0");
-        cl_int status = CL_SUCCESS;
-        handle_ = clp_buffer_alloc(pool, queue, size, &status);
-        detail::check(status);
         if (queue)
             clRetainCommandQueue(queue);
     }

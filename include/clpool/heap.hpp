@@ -58,7 +58,7 @@ public:
     heap(clp_pool *pool, std::size_t capacity)
     {
         cl_int status = CL_SUCCESS;
-        object_.reset(clp_heap_create(pool, capacity, &status));
+        adopt(clp_heap_create(pool, capacity, &status));
         detail::check(status);
     }
 

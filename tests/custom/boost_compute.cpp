@@ -68,3 +68,12 @@ Test(boost_compute, the_scope_is_the_innermost_of_the_context)
     cr_assert_eq(pool_stats().requested, 400);
     cr_assert_throw(numbers(2 * MIB, queue.get_context()), std::bad_alloc);
 }
+
+Test(boost_compute, an_owned_buffer_is_one_of_its_own)
+{
+    const compute::command_queue queue(cl_env.queue);
+    auto buffer = clp::owned_buffer<compute::buffer>(pool, queue, 1000);
+    cr_assert(buffer.size() == 1000 && pool_stats().blocks == 1);
+    buffer = compute::buffer();
+    cr_assert_eq(pool_stats().blocks, 0);
+}

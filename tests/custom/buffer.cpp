@@ -125,6 +125,29 @@ Test(buffer, is_a_kernel_argument_as_it_is)
     cr_assert_eq(number, 42);
 }
 
+Test(buffer, an_owned_one_returns_with_its_last_copy)
+{
+    cl::Buffer first = clp::owned_buffer(pool, cl_env.queue, 3 * MIB), second = first;
+    first = cl::Buffer();
+    cr_assert_throw(clp::owned_buffer(pool, cl_env.queue, 3 * MIB), std::bad_alloc);
+    second = cl::Buffer();
+    cr_assert_eq(clp::owned_buffer(pool, cl_env.queue, 3 * MIB).getInfo<CL_MEM_SIZE>(), 3 * MIB);
+    cr_assert_throw(clp::owned_buffer(pool, cl_env.queue, 0), clp::error);
+    cr_assert_throw(clp::owned_buffer(pool, nullptr, 1), clp::error);
+}
+
+Test(buffer, an_owned_one_outlives_its_pool)
+{
+    const cl::CommandQueue queue(cl_env.queue, true);
+    clp::pool brief(cl_env.context);
+    const cl::Buffer survivor = clp::owned_buffer(brief, queue(), sizeof(cl_uint));
+    cl_uint number = 0;
+    OK(queue.enqueueFillBuffer(survivor, cl_uint{42}, 0, sizeof number));
+    brief = {};
+    OK(queue.enqueueReadBuffer(survivor, CL_TRUE, 0, sizeof number, &number));
+    cr_assert_eq(number, 42);
+}
+
 static_assert(!std::is_copy_constructible_v<clp::pool> &&
               std::is_nothrow_move_assignable_v<clp::pool> &&
               !std::is_convertible_v<clp::pool, clp_pool *> &&
