@@ -1,8 +1,8 @@
 if want['examples'].allowed()
   test_runs += {
     'name': 'examples',
-    'program': executable('test-examples', 'bmp.c', 'formats.c', 'nodes.c', 'stl.c', 'words.c',
-                          dependencies: test_support_dep),
+    'program': executable('test-examples', 'bmp.c', 'formats.c', 'nodes.c', 'stl.c', 'stream.c',
+                          'words.c', dependencies: test_support_dep),
     'on': everywhere,
     'env': {
       'NODES': example_nodes.full_path(),
@@ -11,9 +11,10 @@ if want['examples'].allowed()
       'BMP': example_bmp.full_path(),
       'LAS': example_las.full_path(),
       'Q4': example_q4.full_path(),
+      'STREAM': example_stream.full_path(),
       'ARRAYS': example_arrays.full_path(),
     },
     'depends': [example_nodes, example_stl, example_bmp, example_arrays, example_las, example_q4,
-                example_words],
+                example_stream, example_words],
   }
 endif
