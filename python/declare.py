@@ -17,6 +17,7 @@ typedef int... cl_int; typedef int... cl_uint; typedef int... cl_ulong;
 typedef int... cl_mem_flags; typedef int... cl_map_flags;
 typedef ... *cl_context; typedef ... *cl_device_id; typedef ... *cl_command_queue;
 typedef ... *cl_mem; typedef ... *cl_event; typedef ... *cl_program; typedef ... *cl_kernel;
+static const cl_mem_flags CLP_MEM_LOOSE_SIZE;
 void free(void *);
 """
 

@@ -11,10 +11,15 @@
  * grow with the number of live arrays, and a large one soon finds what is dead. */
 enum { NEWEST = 8, LOOKS_PER_LOAN = 4, BYTES_PER_LOOK = 32 * 1024 };
 
+typedef struct loan {
+    cl_mem buffer;
+    size_t size;
+} loan;
+
 struct lender {
     clp_pool *pool;
     clp_brief_lock lock;
-    cl_mem *loans; /* oldest first */
+    loan *loans; /* oldest first */
     size_t count, capacity, looks;
     cl_command_queue join;
     size_t num_queues;
@@ -71,7 +76,7 @@ static void collect_from(lender *self, size_t first)
 {
     size_t kept = first;
     for (size_t i = first; i < self->count; i++) {
-        if (!take_back(self, self->loans[i]))
+        if (!take_back(self, self->loans[i].buffer))
             self->loans[kept++] = self->loans[i];
     }
     self->count = kept;
@@ -87,26 +92,41 @@ void lender_collect(lender *self)
 }
 
 /* Needs the lock. */
-static cl_int record(lender *self, cl_mem buffer)
+static cl_int record(lender *self, cl_mem buffer, size_t size)
 {
     if (self->count == self->capacity) {
         const size_t capacity = 2 * self->capacity + NEWEST;
-        cl_mem *const loans = realloc(self->loans, capacity * sizeof *loans);
+        loan *const loans = realloc(self->loans, capacity * sizeof *loans);
         if (!loans)
             return clp_fail_host_memory("the list of a pool's buffers");
         self->loans = loans;
         self->capacity = capacity;
     }
     clRetainMemObject(buffer);
-    self->loans[self->count++] = buffer;
+    self->loans[self->count++] = (loan){buffer, size};
     return CL_SUCCESS;
+}
+
+/* Each look is a call to the driver, so one dead buffer that can serve `size` ends the search.
+ * Needs the lock. */
+static void make_way(lender *self, size_t size)
+{
+    const size_t newest = self->count > NEWEST ? self->count - NEWEST : 0;
+    self->looks += LOOKS_PER_LOAN + size / BYTES_PER_LOOK;
+    for (size_t i = self->count; i-- > newest;) {
+        loan *const at = &self->loans[i];
+        if (at->size == size && take_back(self, at->buffer)) {
+            memmove(at, at + 1, (--self->count - i) * sizeof *at);
+            return;
+        }
+    }
+    collect_from(self, newest > self->looks ? newest : 0);
 }
 
 int64_t lender_lend(lender *self, size_t size)
 {
     clp_brief_acquire(&self->lock);
-    self->looks += LOOKS_PER_LOAN + size / BYTES_PER_LOOK;
-    collect_from(self, self->count > self->looks + NEWEST ? self->count - NEWEST : 0);
+    make_way(self, size);
     clp_brief_release(&self->lock);
 
     cl_int status = CL_SUCCESS;
@@ -116,7 +136,7 @@ int64_t lender_lend(lender *self, size_t size)
         return status;
 
     clp_brief_acquire(&self->lock);
-    status = record(self, buffer);
+    status = record(self, buffer, size);
     clp_brief_release(&self->lock);
     if (status == CL_SUCCESS)
         return (int64_t)(uintptr_t)buffer;

@@ -5,6 +5,7 @@ import importlib
 import itertools
 import random
 import time
+from functools import partial
 from typing import Any, Callable, Iterator
 
 from suite import Suite
@@ -18,6 +19,10 @@ def optional(module: str, name: str) -> Any:
     except ImportError:
         print(f"{name} was not found, and is left out")
         return None
+
+
+def peak_mib(pool: Any) -> float:
+    return float(pool.stats().peak_reserved / MIB)
 
 
 class Bench:
@@ -76,11 +81,15 @@ class Bench:
         name = f"PyOpenCL {type(theirs).__name__}"
         allocators = {name: theirs} if svm else {name: theirs, "no pool": None}
         held = {name: lambda: theirs.managed_bytes / MIB}
+        on_gpu = self.device.type & self.cl.device_type.GPU
         if self.clpool:
-            ours = allocators["clpool"] = (self.clpool.SVMPool if svm else self.clpool.Pool)(queue)
-            held["clpool"] = lambda: ours.stats().peak_reserved / MIB
+            ours = {"clpool": (self.clpool.SVMPool if svm else self.clpool.Pool)(queue)}
+            if on_gpu and not svm:
+                ours["clpool, exact sizes"] = self.clpool.Pool(queue, loose_sizes=False)
+            allocators |= ours
+            held |= {name: partial(peak_mib, pool) for name, pool in ours.items()}
 
-        steps = 3 if self.suite.options.quick else 200
+        steps = 3 if self.suite.options.quick else 200 if on_gpu else 20
         runs = {
             name: self.rounds(queue, arrays(queue, allocator), steps).__next__
             for name, allocator in allocators.items()
@@ -99,7 +108,7 @@ class Bench:
 
 
 def main() -> None:
-    suite = Suite("pyopencl", "the path of libclpool.so, which chooses the device")
+    suite = Suite("pyopencl", "the path of libclpool.so, which chooses the device", rounds=31)
     if not optional("pyopencl", "PyOpenCL"):
         return
     bench = Bench(suite, optional("clpool", "python-clpool"))

@@ -1,18 +1,20 @@
 """Pools, as PyOpenCL allocators."""
 
 import gc
+import math
 from functools import partial
 from typing import Any, Callable, Sequence, SupportsIndex, TypeVar
 
 import numpy as np
 import pyopencl as cl
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ._library import Span, Stats, create, failure, handle, natural, on_death, stats_of
 from ._native import ffi, lib
 
 Result = TypeVar("Result")
 
+_lend = lib.lender_lend
 _wrap: Callable[[int, bool], Any] = cl.Buffer.from_int_ptr
 
 
@@ -29,12 +31,14 @@ class BasePool:
         queue: cl.CommandQueue | Sequence[cl.CommandQueue],
         *,
         limit: int | None = None,
+        loose_sizes: bool | None = None,
         whole_buffers: bool = False,
     ) -> None:
         """Makes a pool for memory that is used on `queue`, or on any in a list of queues.
 
-        `limit` is the most bytes to hold from the driver. With `whole_buffers` no buffer is a
-        sub-buffer, so each can have sub-regions and images, but is reused only at the same size.
+        `limit` is the most bytes to hold from the driver. With `loose_sizes`, the default on a GPU,
+        a buffer may be up to twice as large as asked, which makes reusing it faster. With that or
+        `whole_buffers` no buffer is a sub-buffer, so each can have sub-regions and images.
         """
         self._queues = list(queue) if isinstance(queue, Sequence) else [queue]
         handles = [handle(each, cl.CommandQueue) for each in self._queues]
@@ -49,7 +53,14 @@ class BasePool:
         join = cl.CommandQueue(first.context, first.device) if len(handles) > 1 else None
         self._queues += [join] if join else []
         self._user = ffi.NULL if join else handles[0]  # the queue to allocate on
-        config = {"limit": limit or 0, "whole_buffers": bool(whole_buffers)}
+        if loose_sizes is None:
+            loose_sizes = bool(first.device.type & cl.device_type.GPU) and not whole_buffers
+        config = {
+            "flags": lib.CLP_MEM_LOOSE_SIZE if loose_sizes else 0,
+            "limit": limit or 0,
+            "whole_buffers": bool(whole_buffers),
+            "svm_grain": lib.CLP_SVM_FASTEST,
+        }
         context = first.context
         self._pool = create(
             lib.clp_pool_create, handle(context, cl.Context), ffi.new("clp_pool_config *", config)
@@ -84,6 +95,19 @@ class BasePool:
             given += lib.clp_pool_trim(self._pool, keep)
         return given
 
+    def pinned(
+        self, shape: SupportsIndex | Sequence[SupportsIndex], dtype: DTypeLike = float
+    ) -> NDArray[Any]:
+        """Like numpy.empty, but in page-locked memory, which a GPU copies faster."""
+        element = np.dtype(dtype)
+        if element.hasobject:
+            raise TypeError(f"pinned memory cannot hold Python objects, as {element} does")
+        given = shape if isinstance(shape, Sequence) else [shape]
+        lengths = [natural(length, "a length") for length in given]
+        size = natural(math.prod(lengths) * element.itemsize, "a size") or 1
+        allocate = partial(create, lib.clp_pinned_alloc, self._pool, size, 0)
+        return np.ndarray(lengths, element, self._block(size, allocate, lib.clp_pinned_free))
+
     def _finish(self) -> None:
         for queue in self._queues:
             queue.finish()
@@ -117,16 +141,18 @@ class Pool(BasePool):
     """An allocator of buffers, for the `allocator` argument of PyOpenCL's arrays."""
 
     def __call__(self, size: SupportsIndex) -> cl.Buffer:
-        """A buffer of `size` bytes, or of 1 for 0. It returns to the pool after its last use."""
-        count = natural(size, "a size") or 1
-        number = lib.lender_lend(self._lender, count)
+        """A buffer of at least `size` bytes. It returns to the pool after its last use."""
+        try:  # every array comes this way, so the size is checked only if it fails
+            number = _lend(self._lender, size)
+        except (TypeError, OverflowError):
+            number = -1
         if number < 0:
-            number = self._retrying(partial(self._lend, count))
+            number = self._retrying(partial(self._lend_or_raise, natural(size, "a size") or 1))
         buffer: cl.Buffer = _wrap(number, False)
         return buffer
 
-    def _lend(self, size: int) -> int:
-        buffer: int = lib.lender_lend(self._lender, size)
+    def _lend_or_raise(self, size: int) -> int:
+        buffer: int = _lend(self._lender, size)
         if buffer < 0:
             raise failure(buffer)
         return buffer

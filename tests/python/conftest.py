@@ -1,12 +1,24 @@
 import contextlib
+import functools
 
 import pyopencl as cl
 import pytest
 
 
-@pytest.fixture(scope="session")
-def context():
+@functools.cache
+def context_for(svm):
     return cl.Context(cl.get_platforms()[0].get_devices()[:1])
+
+
+@pytest.fixture
+def context(request):
+    """SVM has its own: NVIDIA refuses a buffer in a kernel argument that has held a pointer."""
+    return context_for("svm" in request.node.name)
+
+
+@pytest.fixture
+def buffer_queue():
+    return cl.CommandQueue(context_for(False))
 
 
 @pytest.fixture

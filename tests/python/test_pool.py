@@ -5,6 +5,7 @@ import subprocess
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pyopencl as cl
@@ -15,12 +16,15 @@ from pyopencl import clrandom
 import clpool
 
 MIB = 1 << 20
-both_kinds = pytest.mark.parametrize("kind", [clpool.Pool, clpool.SVMPool], ids=["buffer", "svm"])
+ExactPool = partial(clpool.Pool, loose_sizes=False)
+LoosePool = partial(clpool.Pool, loose_sizes=True)
+KINDS = {"buffer": ExactPool, "loose": LoosePool, "svm": clpool.SVMPool}
+every_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 
 
 def upload(queue, pool, value, size=4096):
     block = pool(size)
-    cl.enqueue_copy(queue, block, np.full(size, value, np.uint8))
+    cl.enqueue_copy(queue, block, np.full(block.size, value, np.uint8))
     return block
 
 
@@ -33,12 +37,12 @@ def contents(queue, block):
 def address(block):
     if isinstance(block, cl.SVMPointer):
         return block.svm_ptr
-    return block.associated_memobject.int_ptr, block.offset
+    return (block.associated_memobject or block).int_ptr, block.offset
 
 
-@both_kinds
-def test_arrays_give_the_same_results_as_without_a_pool(queue, kind):
-    def compute(allocator):
+@every_kind
+def test_arrays_give_the_same_results_as_without_a_pool(queue, buffer_queue, kind):
+    def compute(queue, allocator):
         generator = clrandom.PhiloxGenerator(queue.context, seed=7)
         results = []
         for size in 1, 1000, 70001, 1000:
@@ -51,27 +55,29 @@ def test_arrays_give_the_same_results_as_without_a_pool(queue, kind):
         return results
 
     pool = kind(queue)
-    pooled, plain = compute(pool), compute(None)
+    pooled, plain = compute(queue, pool), compute(buffer_queue, None)
     assert all(np.array_equal(*pair) for pair in zip(pooled, plain, strict=True))
     a = pooled[8]
     assert np.array_equal(pooled[11], np.cumsum(((a * 2 + a) * a * 100).astype(int)))
     assert pool.stats().allocations >= 4 * 7
 
 
-@both_kinds
+@every_kind
 def test_statistics_follow_blocks_and_trim_gives_all_back(queue, kind):
     pool = kind(queue)
     blocks = [pool(1000), pool(np.int64(3 * MIB))]
     assert [block.size for block in blocks] == [1000, 3 * MIB]
     stats = pool.stats()
     assert (stats.blocks, stats.requested) == (2, 1000 + 3 * MIB)
+    assert pool(0).size == 1
+    stats = pool.stats()
     del blocks
     assert pool.trim(keep=stats.reserved) == 0
     assert pool.trim() == stats.reserved
     assert (pool.stats().reserved, pool.stats().peak_reserved) == (0, stats.reserved)
 
 
-@both_kinds
+@every_kind
 def test_a_view_keeps_its_block(queue, kind):
     pool = kind(queue)
     view = cla.to_device(queue, np.arange(1024, dtype=np.int32), allocator=pool)[10:20]
@@ -95,7 +101,7 @@ def test_a_mapping_or_another_wrapper_keeps_its_block(queue):
 
 
 def test_a_loop_of_temporaries_holds_no_more_beside_many_live_arrays(queue):
-    pool = clpool.Pool(queue)
+    pool = ExactPool(queue)
     live = [pool(64) for _ in range(3000)]
     before = pool.stats().reserved
     for _ in range(200):
@@ -112,7 +118,7 @@ def test_old_buffers_return_with_no_call_but_allocation(queue):
     assert pool.stats().peak_reserved <= 2 * MIB
 
 
-@both_kinds
+@every_kind
 def test_objects_die_in_any_order(context, kind):
     for order in itertools.permutations(["context", "queue", "pool", "block"]):
         alive = {"context": cl.Context(context.devices)}
@@ -126,7 +132,7 @@ def test_objects_die_in_any_order(context, kind):
                 assert contents(reader, alive["block"]) == {9}
 
 
-@both_kinds
+@every_kind
 def test_a_pool_and_its_blocks_die_in_one_cycle(queue, kind):
     cycle = [kind(queue)]
     cycle += [upload(queue, cycle[0], 1), cycle]
@@ -136,7 +142,7 @@ def test_a_pool_and_its_blocks_die_in_one_cycle(queue, kind):
     assert pool() is None
 
 
-@both_kinds
+@every_kind
 def test_blocks_are_made_on_some_threads_and_die_on_others(queue, kind):
     pool = kind(queue)
     passed_on = [(upload(queue, pool, 0), 0) for _ in range(8)]
@@ -153,7 +159,7 @@ def test_blocks_are_made_on_some_threads_and_die_on_others(queue, kind):
     assert pool.stats().blocks == 0
 
 
-@both_kinds
+@every_kind
 def test_running_out_collects_garbage_first_and_then_names_the_limit(queue, kind):
     pool = kind(queue, limit=4 * MIB)
     gc.disable()
@@ -173,13 +179,13 @@ def test_running_out_collects_garbage_first_and_then_names_the_limit(queue, kind
     assert pool(3 * MIB).size == 3 * MIB
 
 
-@both_kinds
+@every_kind
 def test_one_queue_reuses_a_block_behind_its_commands(queue, kind):
     pool = kind(queue)
     assert len({address(pool(MIB)) for _ in range(5)}) == 1
 
 
-@both_kinds
+@every_kind
 def test_a_block_is_not_reused_under_another_of_the_pools_queues(queue, held_back, kind):
     other = cl.CommandQueue(queue.context)
     pool = kind([queue, other])
@@ -194,8 +200,24 @@ def test_a_block_is_not_reused_under_another_of_the_pools_queues(queue, held_bac
     assert pool.stats().blocks == 0
 
 
-def test_whole_buffers_have_sub_regions(queue):
-    block = upload(queue, clpool.Pool(queue, whole_buffers=True), 5)
+def test_a_pinned_array_goes_up_and_down_and_lasts_as_long_as_its_views(queue):
+    pool = clpool.Pool(queue, limit=4 * MIB)
+    up, down = pool.pinned((3, 1000), np.int32), pool.pinned([3, 1000], "i4")
+    up[:] = np.arange(1000)
+    (cla.to_device(queue, up, allocator=pool) + 1).get(ary=down)
+    row = down[2]
+    del up, down
+    assert (pool.stats().blocks, pool.stats().requested) == (1, 12000)
+    assert pool.pinned((0, 5)).shape == (0, 5)
+    with pytest.raises(MemoryError, match="limit"):
+        pool.pinned(MIB)
+    del pool
+    assert list(row) == list(range(1, 1001))
+
+
+@pytest.mark.parametrize("option", ["whole_buffers", "loose_sizes"])
+def test_whole_buffers_have_sub_regions(queue, option):
+    block = upload(queue, clpool.Pool(queue, **{option: True}), 5)
     assert contents(queue, block.get_sub_region(0, 16)) == {5}
 
 
@@ -209,7 +231,10 @@ def test_mistakes_are_named(queue):
         (ValueError, "limit cannot be 0", lambda: clpool.Pool(queue, limit=0)),
         (ValueError, "limit cannot be -1", lambda: clpool.Pool(queue, limit=-1)),
         (TypeError, "integer", lambda: clpool.Pool(queue, limit=1e9)),
+        (TypeError, "integer", lambda: pool(1e3)),
         (ValueError, "size cannot be -1", lambda: pool(-1)),
+        (ValueError, "length cannot be -2", lambda: pool.pinned((-2, -2))),
+        (TypeError, "Python objects", lambda: pool.pinned(2, [("a", "O")])),
         (TypeError, "cannot be copied", lambda: copy.copy(pool)),
     ]:
         with pytest.raises(error, match=words):
