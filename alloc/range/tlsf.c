@@ -155,18 +155,3 @@ void clp_tlsf_join(clp_nodes *nodes, clp_node_id id)
     assert(right && !clp_node_of(nodes, id)->bins && !clp_node_of(nodes, right)->bins);
     clp_node_absorb(nodes, nodes->store, id, right);
 }
-
-bool clp_tlsf_resize(clp_nodes *nodes, clp_node_id id, uint64_t size, clp_bins *bins)
-{
-    const clp_node *const node = clp_node_of(nodes, id);
-    if (size > node->size) {
-        clp_node *const right = clp_node_of(nodes, node->right);
-        if (right->bins != bins || right->size < size - node->size)
-            return false;
-        clp_hole_unfile(nodes->store, right, bins);
-        clp_node_absorb(nodes, nodes->store, id, node->right);
-    }
-    if (size < node->size)
-        clp_tlsf_release(nodes, clp_tlsf_split(nodes, id, size), bins);
-    return true;
-}

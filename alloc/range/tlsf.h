@@ -109,10 +109,6 @@ clp_node_id clp_tlsf_find_lowest(const clp_nodes *nodes, const clp_bins *bins, u
 clp_node_id clp_tlsf_find_further(const clp_nodes *nodes, const clp_bins *bins, uint64_t size,
                                   uint64_t align);
 
-/* Moves the end of a taken node. It shrinks into a hole in `bins`, which needs a spare, and grows
- * only over one. */
-bool clp_tlsf_resize(clp_nodes *nodes, clp_node_id id, uint64_t size, clp_bins *bins);
-
 /* The holes of a set, in order of bin: the one after `hole`, or the first if that is none. */
 clp_node_id clp_tlsf_next_hole(const clp_nodes *nodes, const clp_bins *bins, clp_node_id hole);
 

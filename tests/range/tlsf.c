@@ -78,16 +78,16 @@ Test(tlsf, holes_merge_only_within_their_set_and_with_the_same_stamp)
     cr_assert_eq(clp_tlsf_largest_hole(&nodes, &bins), 100);
 }
 
-Test(tlsf, a_block_grows_only_over_a_hole_that_is_large_enough)
+Test(tlsf, joined_blocks_are_released_as_one_and_split_ones_as_two)
 {
     add_region(300);
-    const clp_node_id a = take(100), b = take(100);
-    cr_assert_not(clp_tlsf_resize(&nodes, a, 101, &bins));
-    cr_assert_not(clp_tlsf_resize(&nodes, b, 201, &bins));
-    cr_assert(clp_tlsf_resize(&nodes, b, 150, &bins));
-    cr_assert_eq(clp_tlsf_largest_hole(&nodes, &bins), 50);
-    cr_assert(clp_tlsf_resize(&nodes, b, 10, &bins));
-    cr_assert_eq(clp_tlsf_largest_hole(&nodes, &bins), 190);
+    const clp_node_id a = take(100);
+    take(150);
+    take(50);
+    clp_tlsf_join(&nodes, a);
+    cr_assert_eq(clp_node_of(&nodes, a)->size, 250);
+    clp_tlsf_release(&nodes, clp_tlsf_split(&nodes, a, 10), &bins);
+    cr_assert_eq(clp_tlsf_largest_hole(&nodes, &bins), 240);
 }
 
 static bool sound(void)
