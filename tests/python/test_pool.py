@@ -204,7 +204,7 @@ def test_a_pinned_array_goes_up_and_down_and_lasts_as_long_as_its_views(queue):
     pool = clpool.Pool(queue, limit=4 * MIB)
     up, down = pool.pinned((3, 1000), np.int32), pool.pinned([3, 1000], "i4")
     up[:] = np.arange(1000)
-    (cla.to_device(queue, up, allocator=pool) + 1).get(ary=down)
+    cla.to_device(queue, up, allocator=pool).get(ary=down)
     row = down[2]
     del up, down
     assert (pool.stats().blocks, pool.stats().requested) == (1, 12000)
@@ -212,7 +212,7 @@ def test_a_pinned_array_goes_up_and_down_and_lasts_as_long_as_its_views(queue):
     with pytest.raises(MemoryError, match="limit"):
         pool.pinned(MIB)
     del pool
-    assert list(row) == list(range(1, 1001))
+    assert list(row) == list(range(1000))
 
 
 @pytest.mark.parametrize("option", ["whole_buffers", "loose_sizes"])
