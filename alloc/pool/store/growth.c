@@ -116,6 +116,16 @@ static uint32_t repeats_among(const clp_store *store, uint32_t growth, uint32_t 
     return repeats;
 }
 
+/* A long loop may repeat one growth as often, but among many others. */
+static bool is_tight_loop(const clp_store *store, uint32_t growth)
+{
+    uint32_t different = 0;
+    for (uint32_t age = 1; age <= TIGHT_LOOP * FEW; age++)
+        different += !repeats_among(
+            store, store->recent_growths[(store->growths - age) % CLP_RECENT_GROWTHS], age - 1);
+    return different <= FEW && repeats_among(store, growth, TIGHT_LOOP * FEW) >= TIGHT_LOOP;
+}
+
 /* The idle chunks did not suit this request. A chunk that is made to measure wastes less than one
  * that merely fits, so all of them go while the driver is seldom called. Otherwise only as many go
  * as keep the pool from a new peak. */
@@ -141,11 +151,11 @@ static bool make_way(clp_store *store, clp_need *need, uint64_t size)
     const uint64_t key = (need->size * CLP_KINDS + need->kind) * 1000003 + busy_bytes(store);
     const uint32_t growth = (uint32_t)(key * UINT64_C(0x9E3779B97F4A7C15) >> 32);
     const bool is_loop = repeats_among(store, growth, CLP_RECENT_GROWTHS) >= LOOP;
-    const bool is_tight_loop = repeats_among(store, growth, TIGHT_LOOP * FEW) >= TIGHT_LOOP;
+    const bool may_adopt =
+        store->reserved + size > most && !need->whole && is_tight_loop(store, growth);
     if (has_idle)
         store->recent_growths[store->growths++ % CLP_RECENT_GROWTHS] = growth;
-    if (is_tight_loop && store->reserved + size > most && !need->whole &&
-        clp_holes_adopt_idle(store, need))
+    if (may_adopt && clp_holes_adopt_idle(store, need))
         return false;
     if (need->whole)
         release_surplus_whole(store, size);
