@@ -21,7 +21,7 @@ typedef struct census {
     clp_walk_entry *entries;
     clp_watched *watched; /* the live blocks that are not slots */
     uint64_t capacity, count, watched_count;
-    uint64_t requested, slabs;
+    uint64_t requested, footprints, slabs;
 } census;
 
 static void census_add(census *self, const clp_chunk *chunk, const clp_place *place,
@@ -55,6 +55,7 @@ static void census_slab(const clp_store *store, census *self, const clp_node *bl
             const clp_node_id id = *clp_index_link(&store->blocks, &place, false);
             size = id ? clp_block_requested(clp_block(store, id)) : 0;
         }
+        self->footprints += size ? clp_slots(slab)->stride : 0;
         if (size)
             census_add(self, clp_block_chunk(block), &place, place.address, size);
     }
@@ -72,6 +73,7 @@ static void census_take(const clp_store *store, census *self)
             if (!clp_node_is_live(block))
                 continue;
             const clp_place place = clp_block_place(block);
+            self->footprints += clp_block_footprint(block);
             if (self->watched && self->watched_count < self->capacity)
                 self->watched[self->watched_count++] = clp_block_watched(block);
             census_add(self, chunk, &place, block->offset, clp_block_requested(block));
@@ -117,7 +119,7 @@ static cl_int check_parts(clp_pool *pool, census *self)
         return status;
     census_take(&pool->store, self);
     if (self->count != stats.chunks + stats.blocks || self->requested != stats.requested ||
-        self->slabs != slabs ||
+        self->footprints != stats.requested + stats.padding || self->slabs != slabs ||
         stats.requested + stats.padding + stats.pending + stats.idle > stats.reserved)
         return clp_fail_corrupt("the counters and the blocks disagree");
     return CL_SUCCESS;

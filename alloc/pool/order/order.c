@@ -219,7 +219,7 @@ static bool sum_lane(const clp_order *order, const clp_lane *lane, uint64_t *byt
 cl_int clp_order_check(const clp_order *order, uint64_t *holes)
 {
     assert(clp_locked_both(order->lanes.store));
-    uint64_t bytes = 0, waiters = 0, epochs = 0, unused = 0;
+    uint64_t bytes = 0, waiters = 0, epochs = 0, unused = 0, owned = 0;
     CLP_FOR_EACH (const clp_lane, lane, &order->lanes.all, in_all) {
         const cl_int status = clp_holes_check(order->lanes.store, &lane->holes, holes);
         if (status != CL_SUCCESS)
@@ -228,13 +228,14 @@ cl_int clp_order_check(const clp_order *order, uint64_t *holes)
             return clp_fail_corrupt("a lane has memory or a queue that is not its own");
         epochs += lane->sealed + (lane->open != NULL);
         unused += lane->users == 0;
+        owned += lane->owned;
     }
     CLP_FOR_EACH (const clp_waiter, waiter, &order->waiters, link) {
         bytes += waiter->block ? block_at(order, waiter->block)->size : 0;
         waiters++;
     }
     if (bytes != order->pending || waiters != order->waiter_count || epochs != order->owing.count ||
-        unused != order->lanes.unused_count)
+        unused != order->lanes.unused_count || owned != order->lanes.owned)
         return clp_fail_corrupt("the lanes, the waiters and their counters disagree");
     return CL_SUCCESS;
 }

@@ -2,6 +2,8 @@
 
 #include "pool/store/hole.h"
 
+#include <string.h>
+
 bool clp_store_init(clp_store *store)
 {
     clp_mutex_init(&store->growth);
@@ -42,6 +44,7 @@ void clp_store_count(const clp_store *store, clp_stats *stats)
 
 typedef struct sums {
     uint64_t holes, bytes, idle_bytes, headrooms, live_handles, kept_handles;
+    uint64_t chunks, chunks_of[CLP_KINDS];
 } sums;
 
 static cl_int check_chunk(const clp_store *store, const clp_chunk *chunk, sums *sum)
@@ -64,12 +67,34 @@ static cl_int check_chunk(const clp_store *store, const clp_chunk *chunk, sums *
             return clp_fail_corrupt("a block is missing from the index");
         handles += clp_kinds[place.kind].has_handle && place.home != chunk->memory.buffer;
     }
+    sum->chunks++;
+    sum->chunks_of[chunk->memory.kind]++;
     sum->bytes += chunk->memory.size;
     sum->idle_bytes += clp_hole_is_chunk(clp_block(store, chunk->first)) ? chunk->memory.size : 0;
     sum->live_handles += chunk->live_handles;
     sum->kept_handles += chunk->kept_count;
     /* Another thread may be between making a handle and issuing its block. */
     return handles <= chunk->live_handles ? CL_SUCCESS : clp_fail_corrupt("a handle is uncounted");
+}
+
+static bool index_is_valid(const clp_store *store)
+{
+    uint64_t count = 0, mapped = 0;
+    for (size_t i = 0; i < (size_t)1 << store->blocks.index.bits; i++)
+        for (clp_node_id id = store->blocks.index.buckets[i];
+             id && count++ <= store->blocks.index.count; id = clp_block(store, id)->next)
+            mapped += clp_node_is(clp_block(store, id), CLP_BLOCK_MAPPED);
+    return count == store->blocks.index.count && mapped == store->mapped_blocks;
+}
+
+static bool idle_list_is_valid(const clp_chunk_group *group)
+{
+    uint64_t count = 0, bytes = 0;
+    CLP_FOR_EACH (const clp_chunk, chunk, &group->idle, in_idle) {
+        count++;
+        bytes += chunk->memory.size;
+    }
+    return count == group->idle_count && bytes == group->idle_bytes;
 }
 
 cl_int clp_store_check(const clp_store *store, uint64_t pending_holes)
@@ -80,18 +105,17 @@ cl_int clp_store_check(const clp_store *store, uint64_t pending_holes)
     CLP_FOR_EACH (const clp_chunk, chunk, &store->chunks, in_store)
         if ((status = check_chunk(store, chunk, &sum)) != CL_SUCCESS)
             return status;
-    uint64_t filed = pending_holes, listed_idle = 0;
+    uint64_t filed = pending_holes;
     if ((status = clp_holes_check(store, &store->idle, &filed)) != CL_SUCCESS)
         return status;
-    CLP_FOR_EACH (const clp_chunk, chunk, &store->carved.idle, in_idle)
-        listed_idle += chunk->memory.size;
-    CLP_FOR_EACH (const clp_chunk, chunk, &store->whole.idle, in_idle)
-        listed_idle += chunk->memory.size;
-
+    if (!index_is_valid(store))
+        return clp_fail_corrupt("the index and its counters disagree");
     if (sum.holes != filed)
         return clp_fail_corrupt("the chunks and the bins disagree");
     if (sum.bytes != store->reserved || sum.bytes != store->carved.bytes + store->whole.bytes ||
-        sum.idle_bytes != listed_idle ||
+        sum.chunks != store->carved.count + store->whole.count ||
+        memcmp(sum.chunks_of, store->chunks_of, sizeof sum.chunks_of) != 0 ||
+        !idle_list_is_valid(&store->carved) || !idle_list_is_valid(&store->whole) ||
         sum.idle_bytes != store->carved.idle_bytes + store->whole.idle_bytes ||
         sum.headrooms != store->headrooms || sum.live_handles != store->handles.live ||
         sum.kept_handles != store->handles.kept)

@@ -166,12 +166,15 @@ uint64_t clp_slabs_destroy(clp_store *store, clp_slabs *slabs)
     return count;
 }
 
-static bool slab_is_valid(const clp_store *store, const clp_slabs *slabs, clp_pool_slab *slab)
+/* Takes its slots that must be on a stack from `*stacked`. */
+static bool slab_is_valid(const clp_store *store, const clp_slabs *slabs, clp_pool_slab *slab,
+                          uint64_t *stacked)
 {
     const clp_node *const block = clp_block(store, slab->block);
     uint32_t live = 0;
     for (uint32_t word = 0; word < clp_slots(slab)->words; word++)
         live += (uint32_t)__builtin_popcountll(clp_bits_get(&clp_slots(slab)->bits[word]));
+    *stacked -= slab->taken - live;
     return clp_node_is(block, CLP_BLOCK_SLAB) && block->item == slab &&
            clp_slabs_of(slab->size_class) == slabs && live <= slab->taken &&
            slab->taken <= clp_slots(slab)->slots &&
@@ -181,10 +184,16 @@ static bool slab_is_valid(const clp_store *store, const clp_slabs *slabs, clp_po
 
 cl_int clp_slabs_check(const clp_store *store, const clp_slabs *slabs, uint64_t *count)
 {
+    const uint64_t expected = *count + slabs->directory.count;
+    uint64_t stacked = 0;
+    for (const clp_class *size_class = slabs->classes; size_class; size_class = size_class->next)
+        stacked += size_class->loaded - clp_class_in_use(size_class);
     for (size_t i = 0; i <= slabs->directory.mask; i++)
         for (clp_pool_slab *slab = slabs->directory.buckets[i]; slab;
              slab = slab->next_in_directory, ++*count)
-            if (!slab_is_valid(store, slabs, slab))
+            if (!slab_is_valid(store, slabs, slab, &stacked))
                 return clp_fail_corrupt("a slab disagrees with its block, its class or its bits");
-    return CL_SUCCESS;
+    return *count == expected && stacked == 0
+               ? CL_SUCCESS
+               : clp_fail_corrupt("the slabs, their directory and the stacks disagree");
 }
