@@ -115,6 +115,8 @@ cl_int clp_block_free(clp_pool *pool, const clp_place *place, const clp_disposal
     clp_lane_close(lanes, job.lane);
     if (status == CL_SUCCESS && may_collect(pool, how))
         clp_collect_routinely(pool);
+    else /* it still counts, since allocations from a slab do not */
+        clp_order_is_due(&pool->order);
     clp_unlock(&pool->store);
     return status;
 }
