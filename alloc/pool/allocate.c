@@ -52,7 +52,7 @@ typedef struct search {
     /* Set in the round in which it first has to wait. */
     bool is_waiting;
     uint32_t waiting_since, owned_done_at;
-    uint64_t horizon, owned_horizon;
+    uint64_t horizon, owned_horizon, owned_left;
 } search;
 
 static cl_int take_or_grow(clp_pool *pool, search *self)
@@ -178,8 +178,15 @@ static bool should_wait(clp_pool *pool, search *self)
     if (!self->is_waiting) {
         self->is_waiting = true;
         self->waiting_since = self->owned_done_at = self->round;
+        self->owned_left = has_owned ? order->lanes.owned : 0;
         self->horizon = self->may_wait ? clp_order_seal(order, false) : 0;
         self->owned_horizon = has_owned ? clp_order_seal(order, true) : 0;
+        return true;
+    }
+    /* A late destructor makes a free that is to be waited for too. */
+    if (order->lanes.owned < self->owned_left) {
+        self->owned_left = order->lanes.owned;
+        self->horizon = clp_order_seal(order, false);
         return true;
     }
     if (!self->may_wait)
