@@ -81,7 +81,8 @@ static bool may_resize(clp_pool *pool, clp_node_id id, uint64_t footprint, clp_l
 {
     const clp_node *const block = clp_block(&pool->store, id);
     const clp_lane *const owing = clp_order_owing(&pool->order, block->stamp);
-    /* With no queue, a new buffer is for anyone to use. Other kinds keep the queue that they had. */
+    /* With no queue, a new buffer is for anyone to use. Other kinds keep the queue that they had.
+     */
     const bool is_in_order =
         !owing || owing == lane || !clp_kinds[clp_block_kind(block)].has_handle;
     return clp_block_chunk(block)->tier != CLP_TIER_WHOLE && is_in_order &&
