@@ -42,7 +42,7 @@ static void use_kind(clp_kind kind, cl_event pending)
     drop(hold(kind, NULL, 12), cl_env.queue, NULL);
     drop(hold(kind, cl_env.queue, 12), other_queue, NULL);
     drop(hold(kind, NULL, 300 * KIB), cl_env.queue, NULL);
-    drop(hold(kind, NULL, 1000), NULL, pending);
+    drop(hold(kind, NULL, 1000), NULL, kind == CLP_KIND_PINNED ? NULL : pending);
 }
 
 /* Enough blocks that recalling their span needs more nodes. */
@@ -231,7 +231,7 @@ Test(pool_faults, reuse_on_one_queue_makes_no_driver_call_at_all)
     for (int round = 0; round < 100; round++) {
         if (round == 3)
             arm();
-        FOR_EACH_KIND(kind)
+        FOR_EACH_DEVICE_KIND(kind)
         {
             const block small = take(kind, cl_env.queue, 12),
                         large = take(kind, cl_env.queue, 100 * KIB);

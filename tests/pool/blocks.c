@@ -66,7 +66,7 @@ Test(blocks, a_loop_reaches_the_driver_once)
 {
     cl_command_queue queues[] = {NULL, cl_env.queue};
     for (size_t i = 0; i < CLP_COUNT(queues); i++) {
-        FOR_EACH_KIND(kind)
+        KINDS_UP_TO(queues[i] ? CLP_KIND_SVM : CLP_KIND_PINNED, kind)
         {
             use_config((clp_pool_config){0});
             for (int round = 0; round < 10000; round++)
@@ -183,6 +183,26 @@ Test(blocks, a_whole_buffer_can_back_an_image_and_is_reused_at_its_own_size)
     cr_assert_eq(clp_buffer_alloc_whole(pool, NULL, 4000, NULL), whole);
 }
 
+Test(blocks, a_loose_buffer_is_whole_and_serves_sizes_down_to_half_its_own)
+{
+    use_config((clp_pool_config){.flags = CLP_MEM_LOOSE_SIZE | CL_MEM_READ_ONLY});
+    const size_t sizes[] = {8 * MIB - 1000, 8 * MIB, 4 * MIB, 4 * MIB - 1};
+    for (size_t i = 0; i < CLP_COUNT(sizes); i++) {
+        const block loose = take(CLP_KIND_BUFFER, cl_env.queue, sizes[i]);
+        size_t size = 0;
+        OK(clGetMemObjectInfo(loose.at.buffer, CL_MEM_SIZE, sizeof size, &size, NULL));
+        cr_assert(size >= sizes[i] && size <= 2 * sizes[i]);
+        cr_assert(locate(loose).buffer == loose.at.buffer && stats().requested == sizes[i]);
+        cr_assert_eq(stats().driver_allocations, i < 3 ? 1 : 2);
+        OK(clp_pool_check(pool));
+        give(cl_env.queue, loose);
+    }
+    size_t exact = 0;
+    OK(clGetMemObjectInfo(clp_buffer_alloc_whole(pool, NULL, 3 * MIB + 1, NULL), CL_MEM_SIZE,
+                          sizeof exact, &exact, NULL));
+    cr_assert_eq(exact, 3 * MIB + 1);
+}
+
 Test(blocks, a_buffer_is_judged_by_the_device_and_the_type)
 {
     cl_mem buffer = take(CLP_KIND_BUFFER, NULL, 100).at.buffer;
@@ -235,7 +255,7 @@ Test(blocks, a_walk_lists_each_chunk_and_exactly_the_live_blocks)
                 entry++;
             cr_assert(entry->kind == kind && entry->size == kept[i].at.size &&
                       entry->buffer == kept[i].at.buffer);
-            cr_assert_eq(kind == CLP_KIND_SVM ? (uintptr_t)entry->pointer : entry->offset,
+            cr_assert_eq(kind >= CLP_KIND_SVM ? (uintptr_t)entry->pointer : entry->offset,
                          locate(kept[i]).offset);
         }
     }

@@ -12,6 +12,10 @@ TestSuite(debug, .init = debug_open, .fini = pool_close);
  * strays does, but in a way that Oclgrind has no quarrel with. */
 static void poke(block target, cl_ulong index)
 {
+    if (target.kind == CLP_KIND_PINNED) {
+        ((char *)target.at.offset)[index] = 0;
+        return;
+    }
     cl_kernel kernel =
         new_kernel("kernel void poke(global uchar *p, ulong i) { p[i] = 0; }", "poke", NULL);
     const clp_slice at = locate(target);

@@ -1,4 +1,5 @@
-/* A pool, and one way to use all three kinds of memory. */
+/* A pool, and one way to use all kinds of memory. Where a test has opened no device, pools, queues
+ * and events are simulated ones. */
 #ifndef TESTS_POOL_FIXTURE_H
 #define TESTS_POOL_FIXTURE_H
 
@@ -23,14 +24,19 @@ clp_stats stats(void);
 /* Trims until nothing is held, and fails if that never happens. */
 void assert_drains(void);
 
-/* A buffer is a slice at offset 0, and SVM a slice of no buffer. */
+/* A buffer is a slice at offset 0, and a pointer a slice of no buffer. */
 typedef struct block {
     clp_kind kind;
     clp_slice at;
 } block;
 
-#define LAST_KIND (clp_svm_get_grain(pool) == CLP_SVM_NONE ? CLP_KIND_SLICE : CLP_KIND_SVM)
-#define FOR_EACH_KIND(kind) for (clp_kind kind = 0; (kind) <= LAST_KIND; (kind)++)
+#define KINDS_UP_TO(last, kind)               \
+    for (clp_kind kind = 0; (kind) <= (last); \
+         (kind) += 1 + ((kind) == CLP_KIND_SLICE && clp_svm_get_grain(pool) == CLP_SVM_NONE))
+#define FOR_EACH_KIND(kind) KINDS_UP_TO(CLP_KIND_PINNED, kind)
+
+/* Those that can be allocated on a queue, and freed after events. */
+#define FOR_EACH_DEVICE_KIND(kind) KINDS_UP_TO(CLP_KIND_SVM, kind)
 
 cl_int try_alloc(clp_kind kind, cl_command_queue queue, size_t size, size_t align, block *result);
 cl_int try_free(cl_command_queue queue, block freed);
@@ -50,13 +56,31 @@ void fill(cl_command_queue queue, block filled, uint8_t byte, cl_event *done);
 /* Whether every byte is `byte`, once the queue has got there. */
 bool holds(cl_command_queue queue, block read, uint8_t byte);
 
-/* Holds back all later commands of a queue until the gate is opened. */
+/* Takes so much on `queue` that the pool must look for finished frees and grow, and fails if any of
+ * it overlaps `busy`. */
+void assert_withheld(clp_kind kind, cl_command_queue queue, clp_slice busy);
+
+/* NULL if the device has no such queue. */
+cl_command_queue open_queue(bool in_order);
+void close_queue(cl_command_queue queue);
+
+static inline clp_simulated_queue *simulated(cl_command_queue queue)
+{
+    return (clp_simulated_queue *)(void *)queue;
+}
+
+/* Holds back all later commands of a queue until the gate is opened. With no queue it is a user
+ * event. A queue's gates are opened in order. */
 cl_event close_gate(cl_command_queue queue);
 void open_gate(cl_event gate);
 
-/* Opens it from another thread, after long enough for a call that did not wait to have returned. */
-void open_gate_later(cl_event gate);
+/* An event for all that the queue holds now. */
+cl_event new_marker(cl_command_queue queue);
+void release_event(cl_event event);
 
 cl_int event_state(cl_event event);
+
+/* Runs `body` to its end on a new thread. */
+void on_another_thread(void *(*body)(void *), void *argument);
 
 #endif

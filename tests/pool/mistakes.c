@@ -19,7 +19,8 @@ Test(mistakes, a_double_free_is_refused_however_the_block_was_freed)
             const block twice = take(kind, NULL, small_and_large[i / 4]);
             give(queues[i % 2], twice);
             FAILS(try_free(queues[i / 2 % 2], twice), not_live(kind), "double free");
-            FAILS(try_free_after(twice, 0, NULL), not_live(kind), "double free");
+            if (kind != CLP_KIND_PINNED)
+                FAILS(try_free_after(twice, 0, NULL), not_live(kind), "double free");
         }
     }
     cr_assert_eq(stats().blocks, 0);
@@ -93,7 +94,9 @@ Test(mistakes, a_queue_or_event_of_another_context_is_refused_and_the_block_stay
     cl_context other = clCreateContext(NULL, 1, &cl_env.device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueue(other, cl_env.device, 0, NULL);
     cl_event events[] = {close_gate(NULL), clCreateUserEvent(other, NULL), NULL};
-    FOR_EACH_KIND(kind)
+    FAILS(try_free(queue, take(CLP_KIND_PINNED, NULL, 12)), CL_INVALID_CONTEXT, "another context");
+    use_config((clp_pool_config){0});
+    FOR_EACH_DEVICE_KIND(kind)
     {
         for (size_t i = 0; i < CLP_COUNT(small_and_large); i++) {
             const block live = take(kind, NULL, small_and_large[i]);

@@ -66,7 +66,7 @@ Test(simulated, a_device_that_reports_1024_aligns_to_128_bytes)
 Test(simulated, no_chunk_exceeds_the_maximum_allocation)
 {
     enum { MOST = 100001 };
-    FOR_EACH_KIND(kind)
+    FOR_EACH_DEVICE_KIND(kind)
     {
         use_simulated((clp_simulated_device){.max_allocation = MOST}, (clp_pool_config){0});
         for (int i = 0; i < 200; i++)

@@ -23,13 +23,6 @@ static void *free_first(void *unused)
     return unused;
 }
 
-static void on_another_thread(void *(*body)(void *))
-{
-    pthread_t thread;
-    cr_assert_eq(pthread_create(&thread, NULL, body, NULL), 0);
-    pthread_join(thread, NULL);
-}
-
 static void allocate(size_t count, size_t size)
 {
     for (size_t i = 0; i < count; i++)
@@ -88,7 +81,7 @@ Test(slabs, a_slab_that_has_gone_leaves_no_shortcut)
 Test(slabs, the_owner_cannot_free_again_what_another_thread_has_freed)
 {
     allocate(100, 24);
-    on_another_thread(free_first);
+    on_another_thread(free_first, NULL);
     FAILS(clp_svm_free(pool, NULL, objects[0]), CL_INVALID_VALUE, "double free");
     cr_assert_eq(stats().blocks, 99);
 }
@@ -97,7 +90,7 @@ Test(slabs, an_object_that_has_a_node_keeps_its_slab_off_the_fast_path)
 {
     allocate(100, 24);
     cr_assert(resize_in_place(pool, objects[1], 20)); /* which gives it one */
-    on_another_thread(free_first);
+    on_another_thread(free_first, NULL);
     clp_pool_trim(pool, 0);
     OK(clp_svm_free(pool, NULL, objects[1]));
     cr_assert_eq(stats().requested, 98 * 24);
@@ -112,7 +105,7 @@ static void *allocate_some(void *unused)
 Test(slabs, an_object_that_has_a_node_keeps_an_inherited_slab_off_it_too)
 {
     take(CLP_KIND_SVM, NULL, 4); /* this thread has a cache of its own */
-    on_another_thread(allocate_some);
+    on_another_thread(allocate_some, NULL);
     cr_assert(resize_in_place(pool, objects[1], 20));
     take(CLP_KIND_SVM, NULL, 24);
     OK(clp_svm_free(pool, NULL, objects[1]));
@@ -122,7 +115,7 @@ Test(slabs, an_object_that_has_a_node_keeps_an_inherited_slab_off_it_too)
 Test(slabs, one_free_by_another_thread_does_not_slow_its_slab_for_good)
 {
     allocate(100, 24);
-    on_another_thread(free_first);
+    on_another_thread(free_first, NULL);
     for (size_t i = 0; i < 1000; i++)
         OK(clp_svm_free(pool, NULL, clp_svm_alloc(pool, NULL, 24, 4, NULL)));
     cr_assert_null(clp_cache_find(&pool->caches)->slabs.inbox);

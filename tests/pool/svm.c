@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include <clpool/malloc.h>
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -119,6 +121,35 @@ Test(svm, an_arena_serves_pointers)
     cr_assert(holds(cl_env.queue, whole, 5));
     OK(clp_arena_destroy(arena, cl_env.queue));
     assert_drains();
+}
+
+Test(svm, no_call_takes_an_arenas_object_for_a_block)
+{
+    clp_arena *const arena = clp_arena_create(pool, CLP_KIND_SVM, 0, NULL);
+    for (int i = 0; i < 2; i++) { /* the first begins where the arena's block does */
+        void *const object = clp_arena_alloc_svm(arena, NULL, 64, 16, NULL);
+        cr_assert_eq(clp_usable_size(pool, object), 0);
+        FAILS(clp_realloc(pool, object, 128) ? CL_SUCCESS : -1, -1, "arena");
+        FAILS(clp_svm_free(pool, cl_env.queue, object), CL_INVALID_VALUE, "arena");
+        FAILS(clp_free(pool, object), CL_INVALID_VALUE, "arena");
+        FAILS(clp_svm_map_block(pool, NULL, object, CL_MAP_READ), CL_INVALID_VALUE, "arena");
+    }
+    OK(clp_arena_destroy(arena, NULL));
+}
+
+Test(svm, blocks_that_grow_in_steps_copy_bytes_in_proportion_to_their_final_size)
+{
+    enum { FINAL = 4 * MIB };
+    OK(clp_svm_map(pool, NULL, CL_MAP_READ | CL_MAP_WRITE));
+    void *blocks[2] = {0};
+    size_t copied = 0;
+    for (size_t step = 0; step < 2 * FINAL / 1024; step++) {
+        void *const grown = clp_realloc(pool, blocks[step % 2], (step / 2 + 1) * 1024);
+        cr_assert_not_null(grown);
+        copied += grown == blocks[step % 2] ? 0 : step / 2 * 1024;
+        blocks[step % 2] = grown;
+    }
+    cr_assert_leq(copied, 2 * 5 * FINAL);
 }
 
 Test(svm, a_pointer_is_judged_by_the_pool_and_the_type)

@@ -2,9 +2,15 @@
 #include "fixture.h"
 
 #include "base/mix.h"
+#include "support/inside.h"
 
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 static void threads_open(void)
 {
@@ -154,9 +160,10 @@ static void *churn(void *number)
     return status == CL_SUCCESS ? NULL : &working;
 }
 
-Test(threads, allocating_and_freeing_across_threads_survives_trims_and_checks)
+static void churn_beside_trims_and_checks(void)
 {
     pthread_t workers[WORKERS];
+    const uint64_t before = stats().allocations;
     working = WORKERS;
     for (uintptr_t i = 0; i < WORKERS; i++)
         workers[i] = start(churn, (void *)(i + 1));
@@ -170,8 +177,62 @@ Test(threads, allocating_and_freeing_across_threads_survives_trims_and_checks)
         pthread_join(workers[i], &failed);
         cr_assert_null(failed);
     }
-    cr_assert_eq(stats().allocations, WORKERS * STEPS);
+    cr_assert_eq(stats().allocations - before, WORKERS * STEPS);
     for (size_t i = 0; i < SHARED; i++)
         OK(clp_svm_free(pool, NULL, shared[i]));
     assert_drains();
+}
+
+Test(threads, allocating_and_freeing_across_threads_survives_trims_and_checks)
+{
+    churn_beside_trims_and_checks();
+}
+
+/* ---- With no barrier ------------------------------------------------------------------------ */
+
+/* As a sandbox may. It lasts for this test's process. */
+static void forbid_barriers(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    const struct sock_fprog filter = {CLP_COUNT(rules), rules};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+        cr_skip_test("this system has no seccomp filters");
+    cr_assert_not(clp_barrier());
+}
+
+static bool takes_no_lock(void)
+{
+    give(NULL, take(CLP_KIND_SVM, NULL, 24));
+    return clp_last_cache->armed_for == pool;
+}
+
+static void *must_take_the_lock(void *unused)
+{
+    cr_assert_not(takes_no_lock());
+    return unused;
+}
+
+Test(threads, a_pool_that_is_made_where_barriers_fail_uses_its_lock)
+{
+    forbid_barriers();
+    threads_open();
+    must_take_the_lock(NULL);
+}
+
+Test(threads, so_does_one_whose_barrier_fails_while_threads_use_it)
+{
+    cr_assert_eq(takes_no_lock(), clp_barrier_exists());
+    const pthread_t sleeper = start_lingering();
+    forbid_barriers();
+    cr_assert_eq(stats().blocks, OBJECTS);
+    end_lingering(sleeper);
+    free_every(1);
+    on_another_thread(must_take_the_lock, NULL);
+    churn_beside_trims_and_checks();
 }

@@ -94,6 +94,11 @@ cl_event clp_simulated_event(clp_simulated_queue *queue)
     return (cl_event)(void *)event;
 }
 
+clp_simulated_queue *clp_simulated_event_queue(cl_event event)
+{
+    return ((simulated_event *)(void *)event)->queue;
+}
+
 cl_int clp_simulated_release(cl_event handle)
 {
     simulated_event *const event = entered(handle);

@@ -38,6 +38,7 @@ static inline cl_device_id clp_simulated_device_id(size_t index)
 
 /* An event for the queue's last command, or NULL if the host has no memory. */
 cl_event clp_simulated_event(clp_simulated_queue *queue);
+clp_simulated_queue *clp_simulated_event_queue(cl_event event);
 cl_int clp_simulated_release(cl_event handle);
 
 /* It refuses chunks beyond `capacity` bytes. Addresses are multiples of `alignment`, and mostly of
