@@ -1,7 +1,8 @@
 fuzz_targets = {
   'layout': {'sources': ['layout.c', 'features.c', 'table.c']},
   # Counting the edges in the model's loops would take most of the time, and teach nothing.
-  'pool': {'sources': ['pool.c', 'model.c'], 'c_args': '-fno-sanitize=fuzzer-no-link'},
+  'pool': {'sources': ['commands.c', 'model.c', 'pool.c'], 'c_args': '-fno-sanitize=fuzzer-no-link',
+           'link_args': '-Wl,--wrap=clp_nap'},
 }
 if is_variable('trace_reader_sources')
   fuzz_targets += {'trace': {'sources': ['trace.c', trace_reader_sources],
@@ -16,13 +17,14 @@ foreach name, target : fuzz_targets
   if '-fsanitize=fuzzer-no-link' in get_option('c_args')
     executable('fuzz-' + name, target['sources'],
       c_args: target.get('c_args', []),
-      link_args: '-fsanitize=fuzzer',
+      link_args: ['-fsanitize=fuzzer', target.get('link_args', [])],
       dependencies: dependencies)
   else
     test_runs += {
       'name': 'fuzz-' + name,
       'program': executable('test-fuzz-' + name, 'replay.c', target['sources'],
         c_args: '-DINPUTS="@0@"'.format(meson.current_source_dir() / 'data' / name),
+        link_args: target.get('link_args', []),
         dependencies: [dependencies, criterion]),
     }
   endif

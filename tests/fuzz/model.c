@@ -15,7 +15,7 @@ block *model_find(model *expected, block place)
 
 void model_add(model *expected, block added)
 {
-    REQUIRE(added.kind == CLP_KIND_SVM ? added.address != 0 : added.buffer != NULL);
+    REQUIRE(added.kind >= CLP_KIND_SVM ? added.address != 0 : added.buffer != NULL);
     REQUIRE(added.address % added.align == 0);
     for (const block *b = expected->blocks; b < expected->blocks + expected->count; b++)
         REQUIRE(!share_memory(b, &added) || b->address + b->size <= added.address ||
@@ -102,6 +102,6 @@ void model_compare(model *expected, clp_pool *pool)
     REQUIRE(stats.blocks == seen.blocks && stats.requested == seen.requested);
     REQUIRE(stats.chunks == seen.chunks && stats.reserved == seen.reserved);
     REQUIRE(stats.reserved <= stats.peak_reserved && stats.peak_reserved <= expected->capacity);
-    REQUIRE(stats.pending == 0 && stats.padding <= stats.reserved);
+    REQUIRE(stats.pending <= stats.reserved && stats.padding <= stats.reserved);
     REQUIRE(stats.largest_hole <= stats.reserved - stats.requested);
 }

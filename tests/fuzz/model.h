@@ -4,16 +4,26 @@
 
 #include "fuzz.h"
 
-#include <clpool/pool.h>
+#include "pool/backend/backend.h"
 
 enum { MAX_BLOCKS = 400 };
 
 typedef struct block {
     clp_kind kind;
-    cl_mem buffer;    /* NULL for SVM */
-    uint64_t address; /* a slice's offset or an SVM pointer; 0 for a buffer */
+    cl_mem buffer;    /* NULL for a pointer */
+    uint64_t address; /* a slice's offset or a pointer; 0 for a buffer */
     uint64_t size, align;
     uint64_t in_arena; /* 0, or a number that rises with each allocation from an arena */
+    bool mapped;
+
+    /* Where it lies. For a buffer, only the pool can tell. */
+    cl_mem chunk;
+    uint64_t start;
+
+    /* An owned buffer's. */
+    cl_command_queue queue;
+    clp_destructor *destructor;
+    void *user;
 } block;
 
 typedef struct model {
