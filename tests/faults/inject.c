@@ -134,6 +134,7 @@ void __wrap_free(void *memory)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
+typedef void(CL_CALLBACK *destructor_callback)(cl_mem, void *);
 
 /* clang-format off */
 WRAP(0, clBuildProgram, (cl_program a, cl_uint b, const cl_device_id *c, const char *d,
@@ -164,6 +165,7 @@ WRAP(0, clGetPlatformInfo, (cl_platform_id a, cl_platform_info b, size_t c, void
 WRAP(0, clGetProgramBuildInfo, (cl_program a, cl_device_id b, cl_program_build_info c, size_t d,
     void *e, size_t *f), (a, b, c, d, e, f))
 WRAP(0, clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), (a, b, c, d))
+WRAP(0, clSetMemObjectDestructorCallback, (cl_mem a, destructor_callback b, void *c), (a, b, c))
 WRAP(0, clWaitForEvents, (cl_uint a, const cl_event *b), (a, b))
 WRAP(1, clRetainCommandQueue, (cl_command_queue a), (a))
 WRAP(1, clRetainContext, (cl_context a), (a))
@@ -197,6 +199,9 @@ WRAP_CREATE(cl_program, e, clCreateProgramWithSource, (cl_context a, cl_uint b, 
 WRAP_CREATE(cl_mem, e, clCreateSubBuffer, (cl_mem a, cl_mem_flags b, cl_buffer_create_type c, const
     void *d, cl_int *e), (a, b, c, d, e))
 WRAP_CREATE(cl_event, b, clCreateUserEvent, (cl_context a, cl_int *b), (a, b))
+WRAP_CREATE(void *, j, clEnqueueMapBuffer, (cl_command_queue a, cl_mem b, cl_bool c, cl_map_flags d,
+    size_t e, size_t f, cl_uint g, const cl_event *h, cl_event *i, cl_int *j), (a, b, c, d, e, f, g,
+    h, i, j))
 WRAP_RELEASE(clReleaseCommandQueue, cl_command_queue)
 WRAP_RELEASE(clReleaseContext, cl_context)
 WRAP_RELEASE(clReleaseEvent, cl_event)
@@ -219,6 +224,15 @@ void __wrap_clSVMFree(cl_context context, void *memory)
 {
     run.objects--;
     __real_clSVMFree(context, memory);
+}
+
+cl_int __real_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *pointer,
+                                      cl_uint count, const cl_event *events, cl_event *done);
+cl_int __wrap_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *pointer,
+                                      cl_uint count, const cl_event *events, cl_event *done)
+{
+    run.objects--;
+    return __real_clEnqueueUnmapMemObject(queue, buffer, pointer, count, events, done);
 }
 
 void *bound[8];

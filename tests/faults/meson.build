@@ -11,6 +11,7 @@ wrapped = [
   'clReleaseKernel', 'clReleaseMemObject', 'clReleaseProgram', 'clRetainCommandQueue',
   'clRetainContext', 'clRetainEvent', 'clSVMAlloc', 'clSVMFree', 'clSetKernelArg',
   'clSetKernelExecInfo', 'clWaitForEvents', 'clEnqueueBarrierWithWaitList', 'clEnqueueCopyBuffer',
+  'clEnqueueMapBuffer', 'clEnqueueUnmapMemObject', 'clSetMemObjectDestructorCallback',
   'clp_loader_function', 'clGetKernelWorkGroupInfo']
 
 test_runs += {

@@ -118,6 +118,15 @@ static clp_arena *use_arena(clp_kind kind)
     return TRY(clp_arena_destroy(arena, other_queue)) ? NULL : arena;
 }
 
+static void verify_and_free_all(void)
+{
+    for (size_t i = 0; i < live_count; i++) {
+        if (live[i].at.size &&
+            !(holds(cl_env.queue, live[i], (uint8_t)i) && try_free(NULL, live[i]) == CL_SUCCESS))
+            cr_assert_fail("block %zu is damaged or lost: %s", i, clp_last_error());
+    }
+}
+
 static void workload(void)
 {
     cl_int status = CL_SUCCESS;
@@ -157,11 +166,7 @@ static void workload(void)
     status = clp_pool_check(pool);
     cr_assert(status == CL_SUCCESS || (config.record && status == CL_OUT_OF_HOST_MEMORY), "%s",
               clp_last_error());
-    for (size_t i = 0; i < live_count; i++) {
-        if (live[i].at.size &&
-            !(holds(cl_env.queue, live[i], (uint8_t)i) && try_free(NULL, live[i]) == CL_SUCCESS))
-            cr_assert_fail("block %zu is damaged or lost: %s", i, clp_last_error());
-    }
+    verify_and_free_all();
     OK(clp_free(pool, from_malloc));
     OK(clp_arena_destroy(arenas[0], NULL) | clp_arena_destroy(arenas[1], NULL));
     FOR_EACH_KIND(kind)
@@ -169,6 +174,64 @@ static void workload(void)
     assert_drains();
     clp_pool_destroy(pool);
     pool = NULL;
+}
+
+/* Only the bytes that every size has are verified. */
+static void use_realloc(cl_command_queue queue)
+{
+    static const size_t sizes[] = {9000, 3000, 300 * KIB};
+    block *const one = &live[hold(CLP_KIND_BUFFER, NULL, 1000)];
+    for (size_t i = 0; one->at.size && i < CLP_COUNT(sizes); i++) {
+        cl_int status = CL_SUCCESS;
+        cl_mem resized = NULL;
+        if (TRY((resized = clp_buffer_realloc(pool, queue, one->at.buffer, sizes[i], &status),
+                 status)))
+            one->at.buffer = resized;
+    }
+    if (queue)
+        OK(clFinish(queue));
+}
+
+static void use_block_map(size_t size)
+{
+    const block one = live[hold(CLP_KIND_SVM, NULL, size)];
+    void *const pointer = (void *)one.at.offset;
+    if (one.at.size && TRY(clp_svm_map_block(pool, cl_env.queue, pointer, CL_MAP_READ)) &&
+        !TRY(clp_svm_unmap_block(pool, NULL, pointer)))
+        clp_svm_unmap_block(pool, NULL, pointer); /* refused if only the wait had failed */
+}
+
+static void use_owned(void)
+{
+    const uint64_t before = stats().blocks;
+    cl_int status = CL_SUCCESS;
+    cl_mem owned = NULL;
+    if (TRY((owned = clp_buffer_alloc_owned(pool, cl_env.queue, 1000, &status), status)))
+        TRY(clReleaseMemObject(owned));
+    while (stats().blocks != before) /* the destructor may run on a thread of the driver's */
+        clp_yield();
+}
+
+static void reshaping_workload(void)
+{
+    live_count = 0;
+    use_config(config);
+    TRY(clp_svm_bind(pool, kernel));
+    cl_command_queue loose = open_queue(false);
+    use_realloc(NULL);
+    use_realloc(cl_env.queue);
+    use_realloc(loose);
+    use_block_map(12);
+    use_block_map(5000);
+    OK(clp_pool_check(pool));
+    verify_and_free_all();
+    assert_drains();
+    use_owned();
+    OK(clp_pool_check(pool));
+    clp_pool_destroy(pool);
+    pool = NULL;
+    if (loose)
+        close_queue(loose);
 }
 
 /* Destroying has no way to fail, whatever is live or pending. */
@@ -218,6 +281,16 @@ Test(pool_faults, so_does_a_debug_one)
 {
     config = (clp_pool_config){.svm_grain = CLP_SVM_COARSE, .debug = true};
     cr_assert_gt(sweep(workload), 200);
+}
+
+Test(pool_faults, so_do_resizing_mapping_one_block_and_owning)
+{
+    const clp_pool_config configs[] = {{0}, {.flags = CLP_MEM_LOOSE_SIZE}, {.debug = true}};
+    for (size_t i = 0; i < CLP_COUNT(configs); i++) {
+        config = configs[i];
+        config.svm_grain = CLP_SVM_COARSE;
+        cr_assert_gt(sweep(reshaping_workload), 100);
+    }
 }
 
 Test(pool_faults, destroying_gives_everything_back_whatever_fails)
