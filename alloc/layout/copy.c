@@ -188,9 +188,11 @@ static uint32_t adjacent_bits(const move *m, uint32_t element)
     if (to->row.bits != from->row.bits || to->big_endian != from->big_endian ||
         (m->to_bit | m->from_bit) % 8 != 0 || to->row.count != from->row.count)
         return 0;
-    const uint32_t group = 8 / clp_common_align(8, to->row.bits); /* elements in whole bytes */
-    const bool fits = element % clp_member_count(to) + group <= clp_member_count(to);
-    return fits ? group : 0;
+    uint32_t group = 1; /* elements in whole bytes */
+    while (group * to->row.bits % 8 != 0)
+        group *= 2;
+    const uint32_t count = to->row.count ? to->row.count : 1;
+    return element % count + group <= count ? group : 0;
 }
 
 static void add_field(job *j, const clp_field_info *target)

@@ -85,6 +85,7 @@ static clp_status add_leaf(clp_layout *layout, const clp_member *member)
         .bits = member->row.bits,
         .big_endian = member->big_endian && (member->row.bits || member->type.lane > 1),
         .tail = member->in_tail,
+        .is_view = member->in_union && !member->carries,
     };
     layout->by_name[k] = &layout->fields[k];
     return CLP_SUCCESS;
@@ -123,6 +124,8 @@ static clp_status close_union(clp_layout *layout, clp_member *whole)
     if (!carrier)
         return add_words(layout, whole);
     carrier->carries = true;
+    for (size_t k = 0; k < layout->info.num_fields; k++)
+        layout->fields[k].is_view &= layout->leaves[k].member != carrier;
     return CLP_SUCCESS;
 }
 
@@ -206,9 +209,5 @@ clp_status clp_layout_flatten(clp_layout *layout, const char *name, const clp_fi
         return status;
     if (layout->info.num_fields == 0)
         return clp_fail(CLP_INVALID_VALUE, "it has no fields, but only padding");
-    for (size_t k = 0; k < layout->info.num_fields; k++) {
-        const clp_member *const member = layout->leaves[k].member;
-        layout->fields[k].is_view = member->in_union && !member->carries;
-    }
     return index_names(layout);
 }

@@ -21,7 +21,7 @@ static clp_status check_indices(const clp_layout *layout, const clp_field_info *
     if (layout->tail && record != 0)
         return clp_fail(CLP_INVALID_VALUE, "%s has a tail, so it has no record %zu, but only 0",
                         name, record);
-    if (field->tail &&
+    if (layout->tail &&
         element > clp_min(SIZE_MAX / 2, UINT64_MAX / 16) / (layout->tail->width / 8 + 1))
         return clp_fail(CLP_INVALID_VALUE, "the offset of element %zu overflows", element);
     if (record == SIZE_MAX || clp_layout_bytes(layout, record + 1) == SIZE_MAX)

@@ -20,8 +20,10 @@ static const char *declare_number(clp_field *row, uint64_t *state, bool may_repe
         return text_of("%s %s%s;", spelt, row->name, row->count ? text_of("[%u]", row->count) : "");
     row->bits = (uint16_t)(1 + clp_random_below(state, bits));
     row->count = may_repeat_bits ? row->count : 0;
-    if (may_pad && !row->count && clp_random_below(state, 8) == 0)
-        row->name = "";
+    if (may_pad && !row->count && clp_random_below(state, 8) == 0) {
+        row->name = NULL;
+        return text_of("%s : %u;", spelt, row->bits);
+    }
     const char *text = row->count ? "" : text_of("%s %s : %u;", spelt, row->name, row->bits);
     for (uint32_t j = 0; j < row->count; j++) /* C has no such arrays */
         text = text_of("%s %s %s_%u : %u;", text, spelt, row->name, j, row->bits);
@@ -58,7 +60,7 @@ static const char *declare(random_struct *s, clp_field *outer, uint64_t *state, 
 static void list_elements(random_struct *s, const clp_field *outer, element prefix)
 {
     for (const clp_field *row = outer->fields; row < outer->fields + outer->num_fields; row++) {
-        for (int j = 0; *row->name && j < (int)clp_max(row->count, 1); j++) {
+        for (int j = 0; row->name && j < (int)clp_max(row->count, 1); j++) {
             const char *const subscript = !row->count ? "" : text_of(row->bits ? "_%d" : "[%d]", j);
             const element e = {text_of("%s%s%s", prefix.field, *prefix.field ? "_" : "", row->name),
                                text_of("%s.%s%s", prefix.path, row->name, subscript),

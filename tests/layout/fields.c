@@ -2,23 +2,6 @@
  * worked out by hand from docs/layout-algorithms.md. */
 #include "checks.h"
 
-#include <stdio.h>
-
-/* `expected` is "size: byte.bit byte.bit ...". */
-static void assert_positions(clp_layout_kind kind, const clp_field *fields, size_t count,
-                             const char *expected)
-{
-    clp_layout *const layout = new_layout("R", kind, fields, count);
-    const clp_layout_info *const info = clp_layout_describe(layout);
-    char text[256];
-    int length = snprintf(text, sizeof text, "%u:", info->size);
-    for (size_t k = 0; k < info->num_fields; k++)
-        length += snprintf(text + length, sizeof text - length, " %u.%u", info->fields[k].offset,
-                           info->fields[k].first_bit);
-    cr_assert(strcmp(text, expected) == 0, "kind %d gave %s, not %s", kind, text, expected);
-    clp_layout_destroy(layout);
-}
-
 Test(fields, bit_fields_in_each_layout)
 {
     const clp_field fields[] = {{.name = "a", .type = "uchar", .bits = 5},
@@ -27,11 +10,11 @@ Test(fields, bit_fields_in_each_layout)
                                 {.name = "key", .type = "uint"},
                                 {.name = "d", .type = "ushort", .bits = 3, .count = 3},
                                 {.name = "e", .type = "uchar", .bits = 1, .big_endian = true}};
-    assert_positions(CLP_LAYOUT_NATURAL, TABLE(fields), "16: 0.0 1.0 4.0 8.0 12.0 14.0");
-    assert_positions(CLP_LAYOUT_PACKED, TABLE(fields), "11: 0.0 0.5 1.2 4.0 8.0 10.0");
-    assert_positions(CLP_LAYOUT_REORDERED, TABLE(fields), "12: 4.0 4.5 5.2 0.0 8.0 10.0");
-    assert_positions(CLP_LAYOUT_TIGHT, TABLE(fields), "11: 4.0 4.5 5.2 0.0 8.0 10.0");
-    assert_positions(CLP_LAYOUT_TILED, TABLE(fields), "11: 0.0 0.5 128.2 512.0 1024.0 1280.0");
+    assert_layout(CLP_LAYOUT_NATURAL, TABLE(fields), "16/4: 0 1 4 8 12 14");
+    assert_layout(CLP_LAYOUT_PACKED, TABLE(fields), "11/1: 0 0.5 1.2 4 8 10");
+    assert_layout(CLP_LAYOUT_REORDERED, TABLE(fields), "12/4: 4 4.5 5.2 0 8 10");
+    assert_layout(CLP_LAYOUT_TIGHT, TABLE(fields), "11/1: 4 4.5 5.2 0 8 10");
+    assert_layout(CLP_LAYOUT_TILED, TABLE(fields), "11/128: 0 0.5 128.2 512 1024 1280");
 }
 
 Test(fields, a_union_lies_where_the_field_that_stands_for_it_would)
@@ -40,10 +23,10 @@ Test(fields, a_union_lies_where_the_field_that_stands_for_it_would)
                                  {.name = "all", .type = "ulong"}};
     const clp_field fields[] = {
         thirteen[0], {.name = "v", NESTED(members), .is_union = true}, thirteen[2]};
-    assert_positions(CLP_LAYOUT_NATURAL, TABLE(fields), "24: 0.0 8.0 8.0 16.0");
-    assert_positions(CLP_LAYOUT_PACKED, TABLE(fields), "13: 0.0 1.0 1.0 9.0");
-    assert_positions(CLP_LAYOUT_TIGHT, TABLE(fields), "13: 12.0 0.0 0.0 8.0");
-    assert_positions(CLP_LAYOUT_TILED, TABLE(fields), "13: 0.0 128.0 128.0 1152.0");
+    assert_layout(CLP_LAYOUT_NATURAL, TABLE(fields), "24/8: 0 8 8 16");
+    assert_layout(CLP_LAYOUT_PACKED, TABLE(fields), "13/1: 0 1 1 9");
+    assert_layout(CLP_LAYOUT_TIGHT, TABLE(fields), "13/1: 12 0 0 8");
+    assert_layout(CLP_LAYOUT_TILED, TABLE(fields), "13/128: 0 128 128 1152");
 }
 
 Test(fields, leading_ones_stay_first_and_a_tail_last)
@@ -53,10 +36,10 @@ Test(fields, leading_ones_stay_first_and_a_tail_last)
                                 {.name = "key", .type = "ulong"},
                                 {.name = "next", .type = "ref"},
                                 {.name = "text", .type = "short", .tail = true}};
-    assert_positions(CLP_LAYOUT_NATURAL, TABLE(fields), "24: 0.0 2.0 8.0 16.0 20.0");
-    assert_positions(CLP_LAYOUT_PACKED, TABLE(fields), "15: 0.0 1.0 3.0 11.0 15.0");
-    assert_positions(CLP_LAYOUT_REORDERED, TABLE(fields), "16: 0.0 2.0 8.0 4.0 16.0");
-    assert_positions(CLP_LAYOUT_TIGHT, TABLE(fields), "15: 0.0 13.0 1.0 9.0 15.0");
+    assert_layout(CLP_LAYOUT_NATURAL, TABLE(fields), "24/8: 0 2 8 16 20");
+    assert_layout(CLP_LAYOUT_PACKED, TABLE(fields), "15/1: 0 1 3 11 15");
+    assert_layout(CLP_LAYOUT_REORDERED, TABLE(fields), "16/8: 0 2 8 4 16");
+    assert_layout(CLP_LAYOUT_TIGHT, TABLE(fields), "15/1: 0 13 1 9 15");
 }
 
 static const clp_field tailed[] = {{.name = "n", .type = "uint"},

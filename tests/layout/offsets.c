@@ -4,20 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* `expected` is "size/align: offset offset ...". */
-static void assert_layout(clp_layout_kind kind, const clp_field *fields, size_t count,
-                          const char *expected)
-{
-    clp_layout *const layout = new_layout("R", kind, fields, count);
-    const clp_layout_info *const info = clp_layout_describe(layout);
-    char text[256];
-    int length = snprintf(text, sizeof text, "%u/%u:", info->size, info->align);
-    for (size_t k = 0; k < info->num_fields; k++)
-        length += snprintf(text + length, sizeof text - length, " %u", info->fields[k].offset);
-    cr_assert(strcmp(text, expected) == 0, "kind %d gave %s, not %s", kind, text, expected);
-    clp_layout_destroy(layout);
-}
-
 Test(offsets, a_byte_a_long_and_an_int_in_each_layout)
 {
     assert_layout(CLP_LAYOUT_NATURAL, TABLE(thirteen), "24/8: 0 8 16");
