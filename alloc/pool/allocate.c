@@ -95,15 +95,16 @@ static cl_int make_room(clp_pool *pool, search *self)
 
 static const char *advice(const clp_store *store)
 {
-    CLP_FOR_EACH (const clp_chunk, chunk, &store->chunks, in_store) {
-        if (chunk->listed && clp_hole_is_chunk(clp_block(store, chunk->first)))
+    CLP_FOR_EACH (const clp_chunk, chunk, &store->carved.idle, in_idle)
+        if (chunk->listed)
             return "; idle SVM stays because clp_svm_bind listed it: call clp_pool_trim when those "
                    "kernels are done";
-        if (chunk->memory.kind == CLP_KIND_BUFFER && chunk->tier != CLP_TIER_WHOLE &&
-            clp_buffers_are_whole(store))
+    if (store->settings.whole_buffers || !clp_buffers_are_whole(store))
+        return "";
+    CLP_FOR_EACH (const clp_chunk, chunk, &store->chunks, in_store)
+        if (chunk->memory.kind == CLP_KIND_BUFFER && chunk->tier != CLP_TIER_WHOLE)
             return "; since a second thread came, this driver cannot safely reuse holes between "
                    "buffers: set whole_buffers from the start";
-    }
     return "";
 }
 

@@ -55,7 +55,11 @@ static void collect_headroom(clp_pool *pool, const clp_chunk *chunk)
 cl_int clp_collect_reserves(clp_pool *pool)
 {
     clp_caches_drain(&pool->caches, true);
-    CLP_FOR_EACH (clp_chunk, chunk, &pool->store.chunks, in_store) {
+    const clp_store *const store = &pool->store;
+    const bool has_any = store->carved.count && (store->headrooms || store->handles.live);
+    CLP_FOR_EACH (clp_chunk, chunk, &store->chunks, in_store) {
+        if (!has_any)
+            break;
         clp_holes_restore(&pool->store, chunk);
         if (chunk->tier != CLP_TIER_WHOLE)
             collect_headroom(pool, chunk);

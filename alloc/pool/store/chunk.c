@@ -45,6 +45,7 @@ static void chunk_count(clp_store *store, const clp_chunk *chunk, int64_t sign)
     group->bytes += (uint64_t)sign * chunk->memory.size;
     store->chunks_of[chunk->memory.kind] += (uint64_t)sign;
     store->reserved += (uint64_t)sign * chunk->memory.size;
+    store->handles.crowded = false;
     store->peak_reserved = clp_max(store->peak_reserved, store->reserved);
 }
 

@@ -48,17 +48,18 @@ void clp_chunk_is_used(clp_store *store, clp_chunk *chunk)
 
 /* ---- Finding -------------------------------------------------------------------------------- */
 
-static bool is_out_of_handles(const clp_node *hole, const clp_need *need)
+static bool is_out_of_handles(const clp_store *store, const clp_node *hole, const clp_need *need)
 {
-    return clp_block_chunk(hole)->live_handles >= CLP_MAX_HANDLES && !need->desperate;
+    return clp_block_chunk(hole)->live_handles >= CLP_MAX_HANDLES && !need->desperate &&
+           !store->handles.crowded;
 }
 
-static bool suits(const clp_node *hole, const clp_need *need)
+static bool suits(const clp_store *store, const clp_node *hole, const clp_need *need)
 {
     const clp_chunk *const chunk = clp_block_chunk(hole);
     return clp_hole_fits(hole, need->size, need->align) &&
            (chunk->memory.size <= need->largest_chunk || (need->desperate && !need->whole)) &&
-           !is_out_of_handles(hole, need) &&
+           !is_out_of_handles(store, hole, need) &&
            (!hole->stamp || !need->handle_size || clp_handle_is_kept(hole, need->handle_size));
 }
 
@@ -89,16 +90,16 @@ static clp_node_id find_in(clp_store *store, const clp_bins *bins, const clp_nee
     clp_node_id id = CLP_NO_NODE;
     while (bins && (id = clp_tlsf_find(nodes, bins, need->size, need->align))) {
         const clp_node *const hole = clp_block(store, id);
-        if (suits(hole, need))
+        if (suits(store, hole, need))
             return id;
-        if (hole->stamp || !is_out_of_handles(hole, need))
+        if (hole->stamp || !is_out_of_handles(store, hole, need))
             break;
         withhold(store, id);
     }
     id = bins ? clp_tlsf_first_hole(bins, need->size) : CLP_NO_NODE;
     for (; id && probes; id = clp_tlsf_next_hole(nodes, bins, id), probes--) {
         const clp_node *const hole = clp_block(store, id);
-        if (suits(hole, need))
+        if (suits(store, hole, need))
             return id;
         if (!need->desperate && clp_hole_bin(hole) > clp_bin_of(need->largest_chunk))
             break;
@@ -111,7 +112,7 @@ static clp_node_id find_idle_chunk(const clp_store *store, const clp_need *need)
 {
     uint32_t probes = MANY_PROBES;
     CLP_FOR_EACH (const clp_chunk, chunk, &store->carved.idle, in_idle) {
-        if (chunk->memory.kind == need->kind && suits(clp_block(store, chunk->first), need))
+        if (chunk->memory.kind == need->kind && suits(store, clp_block(store, chunk->first), need))
             return chunk->first;
         if (--probes == 0)
             break;
@@ -143,6 +144,9 @@ clp_node_id clp_holes_take(clp_store *store, const clp_holes *holes, const clp_n
 {
     assert(clp_locked(store) && (!need->fresh || holes == &store->idle));
     const clp_node_id hole = need->fresh ? need->fresh : find(store, holes, need);
+    if (hole && need->desperate &&
+        clp_block_chunk(clp_block(store, hole))->live_handles >= CLP_MAX_HANDLES)
+        store->handles.crowded = true;
     return hole ? clp_hole_cut(store, &store->blocks.nodes, hole,
                                need->whole ? clp_block(store, hole)->size : need->size, need->align)
                 : CLP_NO_NODE;

@@ -58,6 +58,7 @@ typedef struct clp_store {
         uint64_t recent_count, recent_bytes; /* of buffers, since their last new chunk */
         const void *first_thread;
         bool several_threads;
+        bool crowded; /* their bound has had to give way, and no chunk has come or gone since */
     } handles;
 
     /* The rest is under `growth`. */
