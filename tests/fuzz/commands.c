@@ -95,7 +95,10 @@ void commands_require_clear(cl_command_queue queue, block issued)
     for (const struct use *use = device.uses; use < device.uses + device.count; use++) {
         if (touches(use, issued.chunk, issued.start, issued.size)) {
             REQUIRE(use->queue == queue_of(queue) && !use->queue->out_of_order);
-            REQUIRE(!device.overlap_crashes || issued.kind != CLP_KIND_BUFFER ||
+            const bool both_are_sub_buffers = issued.kind == CLP_KIND_BUFFER &&
+                                              issued.buffer != issued.chunk &&
+                                              use->freed.buffer != issued.chunk;
+            REQUIRE(!device.overlap_crashes || !both_are_sub_buffers ||
                     use->freed.buffer == issued.buffer);
         }
     }

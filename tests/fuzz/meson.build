@@ -1,7 +1,8 @@
 fuzz_targets = {
   'layout': {'sources': ['layout.c', 'features.c', 'table.c']},
   # Counting the edges in the model's loops would take most of the time, and teach nothing.
-  'pool': {'sources': ['commands.c', 'model.c', 'pool.c'], 'c_args': '-fno-sanitize=fuzzer-no-link',
+  'pool': {'sources': ['blocks.c', 'commands.c', 'model.c', 'pool.c'],
+           'c_args': '-fno-sanitize=fuzzer-no-link',
            'link_args': '-Wl,--wrap=clp_nap'},
 }
 if is_variable('trace_reader_sources')
