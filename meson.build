@@ -14,13 +14,14 @@ endif
 add_project_arguments('-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=300',
   '-DCL_USE_DEPRECATED_OPENCL_1_2_APIS', language: 'c')
 
-# For all code but the tests.
+on_windows = host_machine.system() == 'windows'
+
+# For all code but the tests. mingw's isfinite draws a warning for every double.
 strict_args = cc.get_supported_arguments('-Wpedantic', '-Wconversion', '-Wsign-conversion',
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wcast-qual', '-Wwrite-strings',
-  '-Wformat=2', '-Wundef', '-Wvla')
+  '-Wformat=2', '-Wundef', '-Wvla', on_windows ? '-Wno-float-conversion' : [])
 
 # As a subproject, only the library is built unless more is asked for. Windows has the examples too.
-on_windows = host_machine.system() == 'windows'
 want = {}
 foreach name : ['tests', 'cli', 'libclang', 'jemalloc', 'layer', 'examples', 'bench']
   want += {name: get_option(name).disable_auto_if(meson.is_subproject()).require(

@@ -23,7 +23,7 @@ libclpool = both_libraries('clpool', core_sources, opencl_sources,
   include_directories: [public_include, private_include],
   dependencies: [opencl, system],
   gnu_symbol_visibility: 'hidden',
-  link_args: keep_loaded,
+  link_args: on_windows ? ['-static-libgcc'] : keep_loaded,
   version: meson.project_version(),
   install: not get_option('python'),
   kwargs: exports)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: scripts/setup.sh examples|install|tests|bench|python|ci...
+# Usage: scripts/setup.sh examples|install|tests|bench|python|windows|arm|ci...
 # Installs what these need and is missing, on Debian and Ubuntu. Elsewhere it lists what is needed.
 set -euo pipefail
 
@@ -10,6 +10,8 @@ tests=(clang g++ git cmake groff-base binutils libcriterion-dev libjemalloc-dev 
 bench=(g++ libjemalloc-dev libmimalloc-dev python3-pyopencl python3-cffi)
 python=(git python3-{dev,venv,pip,build,mesonpy,cffi,pyopencl,mako,pytest} patchelf pocl-opencl-icd
     mesa-opencl-icd)
+windows=(clang g{cc,++}-mingw-w64-x86-64-win32 wine wine64 opencl-clhpp-headers pocl-opencl-icd)
+arm=(clang binutils-aarch64-linux-gnu lib{c6-dev,gcc-12-dev}-arm64-cross qemu-user)
 ci=(clang-format clang-tidy libclang-rt-dev abigail-tools gcovr shellcheck mypy black flake8)
 
 wanted=()
@@ -20,9 +22,11 @@ for purpose in "${@:-examples}"; do
     tests) wanted+=("${build[@]}" "${command[@]}" "${tests[@]}") ;;
     bench) wanted+=("${build[@]}" "${command[@]}" "${bench[@]}") ;;
     python) wanted+=("${build[@]}" "${python[@]}") ;;
-    ci) wanted+=("${ci[@]}" "${bench[@]}" gcc-multilib) ;;
+    windows) wanted+=("${build[@]}" "${windows[@]}") ;;
+    arm) wanted+=("${build[@]}" "${arm[@]}") ;;
+    ci) wanted+=("${ci[@]}" "${bench[@]}" gcc-multilib mingw-w64-x86-64-dev) ;;
     *)
-        echo "setup.sh: '$purpose' is none of examples, install, tests, bench, python and ci" >&2
+        echo "setup.sh: '$purpose' is none of examples, install, tests, bench, python, windows, arm and ci" >&2
         exit 2
         ;;
     esac

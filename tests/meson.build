@@ -18,7 +18,7 @@ test_support_dep = declare_dependency(
 test_runs = []
 everywhere = ['pocl', 'rusticl', 'oclgrind']
 
-foreach part : ['device', 'range', 'layout', 'pack', 'access', 'program', 'pool', 'heap',
+foreach part : ['os', 'device', 'range', 'layout', 'pack', 'access', 'program', 'pool', 'heap',
                 'plan', 'examples', 'structs', 'custom', 'overhead', 'layer', 'bench', 'faults', 'fuzz',
                 'install', 'manual', 'release']
   subdir(part)

@@ -38,7 +38,11 @@ unsigned char *example_read(const char *path, size_t *size);
 cl_mem example_upload(const example *cl, clp_pool *pool, const void *bytes, size_t size);
 
 /* Prints the message and exits with status 2. */
-__attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
+#ifndef _WIN32 /* where gcc would check for Microsoft's printf, which mingw replaces */
+__attribute__((format(printf, 1, 2)))
+#endif
+__attribute__((noreturn)) void
+fail(const char *format, ...);
 
 /* For the status of a clpool call, which has a message, and of an OpenCL call, which has none. */
 void check(cl_int status);

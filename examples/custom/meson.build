@@ -3,6 +3,10 @@ custom_examples = {
   'span': executable('span', 'span.c', c_args: strict_args, dependencies: clpool_dep),
 }
 
+if not cc.has_function('clSVMAlloc', dependencies: opencl) # the others need SVM
+  subdir_done()
+endif
+
 if jemalloc.found()
   custom_examples += {
     'mallocx': executable('mallocx', 'mallocx.c', embed_kernel.process('mallocx.cl'),

@@ -25,6 +25,13 @@ static bool is_text(const unsigned char *file, size_t size)
     return true;
 }
 
+static bool has_word(const char *text, const char *word)
+{
+    while (*text && strncasecmp(text, word, strlen(word)) != 0)
+        text++;
+    return *text != '\0';
+}
+
 /* Many binary files begin with "solid" too, so only the size tells the two formats apart. */
 static cl_uint count_triangles(const char *path, const unsigned char *file, size_t size)
 {
@@ -34,7 +41,7 @@ static cl_uint count_triangles(const char *path, const unsigned char *file, size
         return count;
 
     const char *const text = is_text(file, size) ? (const char *)file : "";
-    if (strcasestr(text, "facet") || strcasestr(text, "endsolid"))
+    if (has_word(text, "facet") || has_word(text, "endsolid"))
         fail("%s is an ASCII STL file; only binary STL is supported", path);
     if (size < HEADER_BYTES)
         fail("%s is truncated: it has %zu bytes, and the header alone takes 84", path, size);

@@ -75,7 +75,7 @@ public:
     // The block is idle, since a container that is given no queue writes it through a new one.
     pointer allocate(std::size_t count)
     {
-        if (count > std::numeric_limits<std::size_t>::max() / sizeof(T))
+        if (count > SIZE_MAX / sizeof(T))
             throw std::bad_array_new_length();
         const std::size_t size = (count ? count : 1) * sizeof(T);
         return pointer(

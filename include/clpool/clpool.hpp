@@ -10,7 +10,7 @@
 #include <clpool/malloc.h>
 
 #include <cstddef>
-#include <limits>
+#include <cstdint>
 #include <memory>
 #include <memory_resource>
 #include <new>
@@ -166,7 +166,7 @@ public:
 
     [[nodiscard]] T *allocate(std::size_t count)
     {
-        if (count > std::numeric_limits<std::size_t>::max() / sizeof(T))
+        if (count > SIZE_MAX / sizeof(T))
             throw std::bad_array_new_length();
         return static_cast<T *>(detail::allocate(pool_, count * sizeof(T), alignof(T)));
     }

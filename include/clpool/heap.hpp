@@ -273,7 +273,7 @@ public:
     // Like `new T[count]()`.
     template <class T> ref<T> make_array(std::size_t count)
     {
-        if (count > std::numeric_limits<std::size_t>::max() / sizeof(T))
+        if (count > SIZE_MAX / sizeof(T))
             throw std::bad_array_new_length();
         return construct<T>(count ? count : 1, [count](void *place) {
             std::uninitialized_value_construct_n(static_cast<T *>(place), count);

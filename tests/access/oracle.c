@@ -4,7 +4,6 @@
 #include "kernels.h"
 #include "support/process.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 
 static const char *const types[] = {"char", "uchar", "short", "ushort",
@@ -89,6 +88,9 @@ void random_struct_fill(random_struct *s, uint64_t seed)
     s->num_outermost = record.num_fields;
     list_elements(s, &record, (element){"", "", -1});
 }
+
+#ifndef _WIN32 /* the rest needs a compiler */
+#include <dlfcn.h>
 
 void run_on_host(const char *declarations, const char *body, void *records, trial_values *values)
 {
@@ -187,3 +189,4 @@ void assert_same_as_gcc(uint64_t seed, clp_layout_kind other, trial_runner *run)
     clp_layout_destroy(own);
     clp_layout_destroy(moved);
 }
+#endif

@@ -113,7 +113,8 @@ static size_t refusals(const block *blocks, size_t count)
 }
 
 /* Of a large block, kernels stamp both ends and some of the middle; a simulator is slow. */
-#define EACH_STAMPED(size) for (uint k = 0; k < (size); k += k < 48 || k + 150 > (size) ? 1 : 97)
+#define EACH_STAMPED(size) \
+    for (unsigned k = 0; k < (size); k += k < 48 || k + 150 > (size) ? 1 : 97)
 #define TEXT(...) #__VA_ARGS__
 #define EXPANDED(...) TEXT(__VA_ARGS__)
 #define EACH_STAMPED_TEXT EXPANDED(EACH_STAMPED(b->size))

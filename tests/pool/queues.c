@@ -89,6 +89,7 @@ Test(queues, nor_does_one_whose_blocks_are_many_and_of_all_sizes)
     cr_assert_lt(stats().peak_reserved, 4 * stats().requested);
 }
 
+#ifndef _WIN32 /* Wine has no callbacks */
 Test(queues, an_owned_buffer_that_is_released_under_its_commands_waits_for_them)
 {
     for (size_t size = 64; size <= 2 * MIB; size *= 32) {
@@ -104,6 +105,7 @@ Test(queues, an_owned_buffer_that_is_released_under_its_commands_waits_for_them)
         assert_drains();
     }
 }
+#endif
 
 /* Frees a block behind much work, which starts only when the pool has flushed the queue. Returns
  * the event of the last command. */
@@ -142,6 +144,7 @@ Test(queues, the_users_finish_still_waits_after_the_pool_has_flushed_the_queue)
     clReleaseEvent(filled);
 }
 
+#ifndef _WIN32 /* Wine has no callbacks */
 /* Atomic, since ThreadSanitizer cannot see the order that the driver keeps. */
 static _Atomic(clp_pool *) callback_pool;
 static _Atomic(cl_command_queue) callback_queue;
@@ -181,3 +184,4 @@ Test(queues, callbacks_may_free_while_another_thread_waits_for_memory)
     OK(callback_status);
     assert_drains();
 }
+#endif

@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define HEADER "id,lower,upper,size,alignment\n"
@@ -38,6 +37,9 @@ Test(record, pools_that_the_environment_sends_to_one_file_share_it)
     OK(clp_pool_check(pool));
     cr_assert_str_eq(read_file(path, NULL), HEADER "1,1,2,2,2\n0,0,2,1,4\n2,2,3,3,4\n");
 }
+
+#ifndef _WIN32 /* which has no limit on the size of files */
+#include <sys/resource.h>
 
 /* The disk fills at each byte of a row in turn. */
 Test(record, rows_that_cannot_be_written_are_reported_and_none_is_left_in_part)
@@ -86,3 +88,4 @@ Test(record, a_loss_that_no_check_has_reported_is_told_on_standard_error)
     cr_assert_not_null(strstr(said, "late.csv is incomplete: File too large"), "%s", said);
     cr_assert_str_eq(read_file(scratch_path("late.csv"), NULL), HEADER);
 }
+#endif

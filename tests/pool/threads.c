@@ -4,13 +4,8 @@
 #include "base/mix.h"
 #include "support/inside.h"
 
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 
 static void threads_open(void)
 {
@@ -190,6 +185,13 @@ Test(threads, allocating_and_freeing_across_threads_survives_trims_and_checks)
 
 /* ---- With no barrier ------------------------------------------------------------------------ */
 
+#ifndef CROSS_BUILT /* neither Wine nor qemu has seccomp */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
 /* As a sandbox may. It lasts for this test's process. */
 static void forbid_barriers(void)
 {
@@ -236,3 +238,4 @@ Test(threads, so_does_one_whose_barrier_fails_while_threads_use_it)
     on_another_thread(must_take_the_lock, NULL);
     churn_beside_trims_and_checks();
 }
+#endif

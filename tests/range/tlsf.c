@@ -2,8 +2,17 @@
 
 #include <criterion/criterion.h>
 #include <string.h>
+
+#ifdef _WIN32
+#include <windows.h>
+enum { PROT_NONE, PROT_READ, PROT_WRITE };
+#define sysconf(name) 4096
+#define mprotect(at, size, access) \
+    !VirtualProtect(at, size, (access) ? PAGE_READWRITE : PAGE_NOACCESS, &(DWORD){0})
+#else
 #include <sys/mman.h>
 #include <unistd.h>
+#endif
 
 static clp_nodes nodes;
 static clp_bins bins, other_bins;

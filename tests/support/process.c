@@ -3,13 +3,18 @@
 #include <criterion/criterion.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef _WIN32
+#define mkdtemp(pattern) (mktemp(pattern) && mkdir(pattern) == 0 ? (pattern) : NULL)
+#else
+#include <spawn.h>
+#include <sys/wait.h>
+#endif
 
 static char folder[] = "/tmp/clpool-test-XXXXXX";
 
@@ -78,6 +83,7 @@ const char *required_env(const char *name)
     return value;
 }
 
+#ifndef _WIN32
 test_output run_program(const char *const *argv)
 {
     const char *const out = scratch_path(".stdout"), *const err = scratch_path(".stderr");
@@ -98,3 +104,4 @@ test_output run_program(const char *const *argv)
         .err = read_file(err, NULL),
     };
 }
+#endif

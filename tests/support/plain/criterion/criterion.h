@@ -1,6 +1,6 @@
-/* The part of Criterion that the C tests use, for two builds in which Criterion itself cannot run:
- * under ThreadSanitizer its sandbox fails to map its memory, and for 32 bits it is not installed.
- */
+/* The part of Criterion that the C tests use, for builds in which Criterion itself cannot run:
+ * under ThreadSanitizer its sandbox fails to map its memory, and for other systems it is not
+ * installed. */
 #ifndef TESTS_PLAIN_CRITERION_H
 #define TESTS_PLAIN_CRITERION_H
 
@@ -48,7 +48,13 @@ plain_fail(const char *file, int line, const char *what, const char *format, ...
 #define cr_assert_gt(a, b, ...) cr_assert((a) > (b), __VA_ARGS__)
 #define cr_assert_geq(a, b, ...) cr_assert((a) >= (b), __VA_ARGS__)
 #define cr_assert_str_eq(a, b, ...) cr_assert(strcmp(a, b) == 0, __VA_ARGS__)
+#define cr_assert_str_empty(a, ...) cr_assert(!*(a), __VA_ARGS__)
 #define cr_assert_arr_eq(a, b, size, ...) cr_assert(memcmp(a, b, size) == 0, __VA_ARGS__)
+
+#ifdef _WIN32
+#define setenv(name, value, replace) _putenv_s(name, value)
+#define aligned_alloc(align, size) malloc(size) /* 16 bytes, which is all that x86 asks */
+#endif
 
 /* These builds run where nothing needs skipping. */
 #define cr_skip_test(...) cr_assert_fail(__VA_ARGS__)
