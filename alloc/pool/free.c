@@ -2,6 +2,7 @@
 
 #include "pool/collect.h"
 #include "pool/locate.h"
+#include "pool/store/growth.h"
 #include "pool/store/handle.h"
 
 /* One free, and what it waits for. */
@@ -10,6 +11,7 @@ typedef struct free_job {
     const clp_disposal *how;
     clp_lane *lane;
     clp_waiter *waiter;
+    uint64_t size;
 } free_job;
 
 static bool waits(const free_job *job)
@@ -62,6 +64,7 @@ static cl_int free_node(clp_pool *pool, free_job *job, clp_node_id id)
                          ? detach_handle(store, id, state == CLP_BLOCK_OWNED)
                          : NULL;
     clp_headroom_join(store, id);
+    job->size = clp_block(store, id)->size;
     clp_give_up(pool, id, job->lane, job->waiter);
     job->waiter = NULL;
     clp_handle_release(store, surplus);
@@ -93,6 +96,18 @@ static bool may_collect(const clp_pool *pool, const clp_disposal *how)
            !(pool->store.settings.quirks & CLP_QUIRK_CALLBACK_LOCKS_EVENT);
 }
 
+/* A marker that is set with the last free of a batch runs along with the transfer. The next request
+ * then finds the batch idle, and still in the host's cache. */
+static void close_pinned_batch(clp_pool *pool, cl_command_queue queue, uint64_t size)
+{
+    const clp_lane *const lane = clp_lane_find(&pool->order.lanes, queue);
+    if (lane && !lane->sealed && pool->order.pending + size > clp_pinned_batch(size) &&
+        clp_mutex_try(&pool->store.growth)) {
+        clp_order_seal(&pool->order, false);
+        clp_mutex_unlock(&pool->store.growth);
+    }
+}
+
 cl_int clp_block_free(clp_pool *pool, const clp_place *place, const clp_disposal *how)
 {
     if (!pool)
@@ -113,10 +128,13 @@ cl_int clp_block_free(clp_pool *pool, const clp_place *place, const clp_disposal
         status = free_located(pool, &job);
     clp_waiter_destroy(lanes, job.waiter);
     clp_lane_close(lanes, job.lane);
-    if (status == CL_SUCCESS && may_collect(pool, how))
+    if (status == CL_SUCCESS && may_collect(pool, how)) {
+        if (place->kind == CLP_KIND_PINNED)
+            close_pinned_batch(pool, how->queue, job.size);
         clp_collect_routinely(pool);
-    else /* it still counts, since allocations from a slab do not */
+    } else { /* it still counts, since allocations from a slab do not */
         clp_order_is_due(&pool->order);
+    }
     clp_unlock(&pool->store);
     return status;
 }

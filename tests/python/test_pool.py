@@ -215,6 +215,14 @@ def test_a_pinned_array_goes_up_and_down_and_lasts_as_long_as_its_views(queue):
     assert list(row) == list(range(1000))
 
 
+def test_loose_buffers_serve_changing_sizes_with_few_calls_to_the_driver(queue):
+    pool = LoosePool(queue)
+    for size in np.exp2(np.random.default_rng(1).uniform(12, 22, 2000)).astype(int):
+        assert size <= pool(size).size <= 2 * size
+    stats = pool.stats()
+    assert stats.driver_allocations < 40 and stats.peak_reserved < 16 * MIB
+
+
 @pytest.mark.parametrize("option", ["whole_buffers", "loose_sizes"])
 def test_whole_buffers_have_sub_regions(queue, option):
     block = upload(queue, clpool.Pool(queue, **{option: True}), 5)

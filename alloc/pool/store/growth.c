@@ -54,7 +54,9 @@ static uint64_t ordinary_size(const clp_store *store, const clp_need *need, uint
     const uint64_t busy = busy_bytes(store);
     const uint64_t share =
         clp_max(clp_max(busy / 32, clp_min(busy / 16, 4 * CLP_MIB)), clp_min(busy / 4, CLP_MIB));
-    const uint64_t size = clp_min(clp_max(share, 256 * CLP_KIB), need->largest_chunk - 3);
+    const uint64_t batch = need->kind == CLP_KIND_PINNED ? clp_pinned_batch(need->size) : 0;
+    const uint64_t size =
+        clp_min(clp_max(clp_max(share, batch), 256 * CLP_KIB), need->largest_chunk - 3);
     /* Requests come in runs of one size, and a whole multiple then leaves no rest. But a large
      * chunk for two or three would be a third wasted once they come back a little larger. */
     if (size > 8 * CLP_MIB && size < 4 * need->size)
@@ -64,10 +66,11 @@ static uint64_t ordinary_size(const clp_store *store, const clp_need *need, uint
 
 static uint64_t preferred_size(const clp_store *store, const clp_need *need, uint64_t least)
 {
-    /* Eight steps to each doubling let a loose buffer serve the sizes just above its first. */
+    /* Idle ones that do not suit show that sizes vary. Powers of two then serve all sizes with the
+     * fewest buffers. Rounding adds no more than is idle already. */
     if (need->whole)
-        return clp_min(clp_align_up(least, (UINT64_C(1) << clp_highest_bit(least | 8)) / 8),
-                       need->largest_chunk);
+        return clp_min(clp_align_up(least, UINT64_C(1) << clp_highest_bit(least)),
+                       clp_min(least + store->whole.idle_bytes, need->largest_chunk));
     const uint64_t chosen = store->settings.chunk_size;
     uint64_t size = chosen ? chosen : ordinary_size(store, need, least);
     /* A chunk of buffers is full when it runs out of handles, however many bytes are left. */

@@ -5,6 +5,13 @@
 
 #include "pool/store/hole.h"
 
+/* Pinned memory is reused only behind a marker, which delays a transfer by 13 us on NVIDIA. So
+ * small blocks come in batches of this many bytes, which share one. */
+static inline uint64_t clp_pinned_batch(uint64_t size)
+{
+    return 8 * clp_min(size, CLP_MIB);
+}
+
 /* These two need no lock. A whole chunk is of exactly `size` bytes unless it may be `loose`. */
 clp_need clp_need_carved(const clp_settings *settings, clp_kind kind, uint64_t size,
                          uint64_t align);
