@@ -66,11 +66,15 @@ static uint64_t ordinary_size(const clp_store *store, const clp_need *need, uint
 
 static uint64_t preferred_size(const clp_store *store, const clp_need *need, uint64_t least)
 {
-    /* Idle ones that do not suit show that sizes vary. Powers of two then serve all sizes with the
-     * fewest buffers. Rounding adds no more than is idle already. */
-    if (need->whole)
-        return clp_min(clp_align_up(least, UINT64_C(1) << clp_highest_bit(least)),
-                       clp_min(least + store->whole.idle_bytes, need->largest_chunk));
+    /* Small steps let a loose buffer serve the sizes just above its first. Where much is idle and
+     * does not suit, powers of two serve all sizes with fewer buffers. That rounding adds less than
+     * is idle already. */
+    if (need->whole) {
+        const uint64_t power = UINT64_C(1) << clp_highest_bit(least | 16);
+        const uint64_t spare = clp_excess(store->whole.idle_bytes, busy_bytes(store) / 2);
+        const uint64_t wide = clp_min(clp_align_up(least, power), least + spare);
+        return clp_min(clp_max(clp_align_up(least, power / 16), wide), need->largest_chunk);
+    }
     const uint64_t chosen = store->settings.chunk_size;
     uint64_t size = chosen ? chosen : ordinary_size(store, need, least);
     /* A chunk of buffers is full when it runs out of handles, however many bytes are left. */
