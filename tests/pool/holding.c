@@ -182,6 +182,27 @@ Test(holding, a_steady_loop_over_a_few_sizes_stops_calling_the_driver)
     }
 }
 
+/* Each block lives beside the next one or two, so none may lie in a chunk that a larger needs. */
+Test(holding, a_loop_whose_blocks_overlap_in_time_keeps_running_under_a_limit)
+{
+    for (uint64_t number = 0; number < 200; number++) {
+        uint64_t seed = number;
+        size_t sizes[8], most = 0;
+        const size_t count = 2 + clp_random_below(&seed, 7), beside = 2 + number % 2;
+        for (size_t i = 0; i < count; i++)
+            sizes[i] = (512 + clp_random_below(&seed, 512)) << (9 + clp_random_below(&seed, 9));
+        for (size_t i = 0; i < count; i++)
+            most = clp_max(most, sizes[i] + sizes[(i + 1) % count] +
+                                     (beside == 3 ? sizes[(i + 2) % count] : 0));
+        use_limit(most / 10 * 11);
+        block live[3] = {0};
+        for (size_t step = 0; step < 20 * count; step++) {
+            give(NULL, live[step % beside]);
+            live[step % beside] = take(number / 2 % 4, NULL, sizes[step % count]);
+        }
+    }
+}
+
 /* ---- Loose sizes ---------------------------------------------------------------------------- */
 
 Test(holding, loose_buffers_of_changing_sizes_seldom_reach_the_driver_and_hold_little_more)

@@ -123,14 +123,16 @@ static uint32_t repeats_among(const clp_store *store, uint32_t growth, uint32_t 
     return repeats;
 }
 
-/* A long loop may repeat one growth as often, but among many others. */
-static bool is_tight_loop(const clp_store *store, uint32_t growth)
+/* Where the newest chunk was idle again at each of the latest growths, the loop's blocks do not
+ * last from one to the next. So one that lies in too large a chunk will not be in the way. */
+static bool is_tight_loop(clp_store *store, uint32_t growth)
 {
-    uint32_t different = 0;
-    for (uint32_t age = 1; age <= TIGHT_LOOP * FEW; age++)
-        different += !repeats_among(
-            store, store->recent_growths[(store->growths - age) % CLP_RECENT_GROWTHS], age - 1);
-    return different <= FEW && repeats_among(store, growth, TIGHT_LOOP * FEW) >= TIGHT_LOOP;
+    const bool was_brief = !clp_list_is_empty(&store->chunks) &&
+                           clp_hole_is_chunk(clp_block(
+                               store, CLP_OWNER(store->chunks.prev, clp_chunk, in_store)->first));
+    store->brief_growths = was_brief ? store->brief_growths + 1 : 0;
+    return store->brief_growths >= LOOP * FEW &&
+           repeats_among(store, growth, TIGHT_LOOP * FEW) >= TIGHT_LOOP;
 }
 
 /* The idle chunks did not suit this request. A chunk that is made to measure wastes less than one
@@ -159,7 +161,7 @@ static bool make_way(clp_store *store, clp_need *need, uint64_t size)
     const uint32_t growth = (uint32_t)(key * UINT64_C(0x9E3779B97F4A7C15) >> 32);
     const bool is_loop = repeats_among(store, growth, CLP_RECENT_GROWTHS) >= LOOP;
     const bool may_adopt =
-        store->reserved + size > most && !need->whole && is_tight_loop(store, growth);
+        is_tight_loop(store, growth) && store->reserved + size > most && !need->whole;
     if (has_idle)
         store->recent_growths[store->growths++ % CLP_RECENT_GROWTHS] = growth;
     if (may_adopt && clp_holes_adopt_idle(store, need))

@@ -69,7 +69,7 @@ typedef struct clp_store {
     /* growth.c's. */
     uint64_t peak_whole_count, peak_whole_bytes; /* in use, as seen whenever one was added */
     uint32_t recent_growths[CLP_RECENT_GROWTHS];
-    uint32_t growths;
+    uint32_t growths, brief_growths;
 } clp_store;
 
 /* ---- store.c; the first two need no lock ---------------------------------------------------- */
