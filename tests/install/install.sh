@@ -75,7 +75,8 @@ only_our_names_are_exported() {
     done
     if grep -v '^clp_' exported archived; then fail "these names may clash with a program's"; fi
     if has layer; then
-        [[ $(exports "$prefix/lib/libclpool-layer.so" | xargs) == "clGetLayerInfo clInitLayer" ]] ||
+        [[ $(exports "$prefix/lib/libclpool-layer.so" | xargs) == \
+            "clDeinitLayer clGetLayerInfo clInitLayer clInitLayerWithProperties" ]] ||
             fail "the layer exports: $(exports "$prefix/lib/libclpool-layer.so")"
     fi
 }
