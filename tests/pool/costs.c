@@ -23,9 +23,9 @@ static const struct row {
     {CLP_KIND_PINNED, false, 5000},
 };
 
-#define FOR_EACH_ROW_AND_WAY(row_, way_)                                           \
-    for (const struct row *row_ = rows; (row_) < rows + CLP_COUNT(rows); (row_)++) \
-        for (way way_ = 0; (way_) < WAYS; (way_)++)                                \
+#define FOR_EACH_ROW_AND_WAY(row_, way_)                                             \
+    for (const struct row *(row_) = rows; (row_) < rows + CLP_COUNT(rows); (row_)++) \
+        for (way way_ = 0; (way_) < WAYS; (way_)++)                                  \
             if ((way_) != AFTER_AN_EVENT || (row_)->kind != CLP_KIND_PINNED)
 
 enum { MANY = 10000 };
