@@ -37,7 +37,7 @@ files py | { grep -v ^tests/ || true; } | xargs -r mypy --strict --ignore-missin
 only_windows='os/windows\.c|cross/dll\.c'
 files c | { grep -E "$only_windows" || true; } |
     xargs -r -I {} clang-tidy --quiet {} -- --target=x86_64-w64-mingw32 -Iinclude -Ialloc \
-        -idirafter /usr/include 2> >(grep -v 'warnings\? generated' >&2)
+        -idirafter /usr/x86_64-w64-mingw32/include -idirafter /usr/include 2> >(grep -v 'warnings\? generated' >&2)
 files 'c|cpp' | { grep -vE "/data/|$only_windows" || true; } |
     xargs -r -n 4 -P "$(nproc)" clang-tidy -p "$build" --quiet \
         --extra-arg=-Wno-unknown-warning-option 2> >(grep -v 'warnings\? generated' >&2)

@@ -1,5 +1,6 @@
 /* Usage: test-dll DLL
  * A plug-in's view: the DLL arrives while threads are running, and goes before one of them ends. */
+#undef NDEBUG
 #include <clpool/pool.h>
 
 #include <assert.h>

@@ -11,14 +11,17 @@ flags=(-I "$root/include" -I "$root/tests/access/data" -I "$build/tests/cross"
     -isystem "$build/opencl/include" -Wall -Wextra -Wpedantic -Werror -Wno-unused-function)
 
 # Clang takes GNU's extensions in every mode, so after the system's headers each of their words
-# becomes an error, and the compiler changes its name. windows.h brings its macros min and max.
+# becomes an error, and the compiler changes its name. Microsoft's windows.h has min and max.
 as_visual_studio() {
     echo '#define CL_TARGET_OPENCL_VERSION 300'
     grep -hE '^#include <\w+(\.h)?>' "$root"/include/clpool/{*.h,access/*.h} "$@" | sort -u
     cat <<C
-#undef NOMINMAX
 #include <windows.h>
 #include <CL/cl.h>
+#undef min
+#undef max
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))
 #pragma clang diagnostic ignored "-Wbuiltin-macro-redefined"
 #undef __GNUC__
 #undef __clang__

@@ -14,8 +14,7 @@ nm -D --defined-only "$loader" | grep -E 'OPENCL_[23]' | grep -oE '(cl\w+|OPENCL
 LC_ALL=C sed -f "$scratch/renames" "$loader" >"$scratch/libOpenCL.so.1"
 
 awk '/^```/ && inside { exit } inside; /^```c$/ { inside = 1 }' "$root/README.md" >"$scratch/readme.c"
-read -ra sanitizers < <(ldd "$library" | awk '/lib[at]san/ { printf "%s ", $3 } END { print "" }')
-cc -o "$scratch/readme" -I "$root/include" "$scratch/readme.c" "${sanitizers[@]}" "$library" -lOpenCL
+cc -o "$scratch/readme" -I "$root/include" "$scratch/readme.c" "$library" -lOpenCL
 
 export LD_LIBRARY_PATH=$scratch:${library%/*} LD_BIND_NOW=1
 "$tests"

@@ -109,10 +109,17 @@ bool clp_barrier_exists(void)
     return true;
 }
 
+/* Wine 8's FlushProcessWriteBuffers does nothing. Unmapping a page that was written interrupts
+ * every processor that runs the process, which does as well. */
 bool clp_barrier(void)
 {
     FlushProcessWriteBuffers();
-    return true;
+    if (!GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version"))
+        return true;
+    char *const page = VirtualAlloc(NULL, 1, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+    if (page)
+        *(volatile char *)page = 1;
+    return page && VirtualFree(page, 0, MEM_RELEASE);
 }
 
 /* ---- The rest ------------------------------------------------------------------------------- */
