@@ -257,7 +257,7 @@ Test(vendors, where_the_last_release_of_a_queue_waits_the_pool_makes_it_when_the
         open_gate(early);
         for (int i = 0; i < 3; i++)
             assert_drains();
-        cr_assert_eq(simulated(passing)->references, waits);
+        cr_assert_eq(simulated(passing)->references, (uint64_t)waits);
         open_gate(late);
         clp_pool_trim(pool, 0);
         cr_assert_eq(simulated(passing)->references | simulated(passing)->stalls, 0);
