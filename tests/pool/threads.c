@@ -165,7 +165,7 @@ static void churn_beside_trims_and_checks(void)
     while (working) {
         clp_pool_trim(pool, 0);
         OK(clp_pool_check(pool));
-        nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
+        clp_nap(5); /* half a millisecond, which mingw's nanosleep would round to none */
     }
     for (size_t i = 0; i < WORKERS; i++) {
         void *failed = NULL;

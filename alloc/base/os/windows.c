@@ -63,9 +63,15 @@ bool clp_at_thread_exit(clp_exit_hook *hook, void *value)
     return false;
 }
 
+static bool on_wine;
+
+/* It holds the lock of Windows' module loader, and a handler waits for a pool's lock. So nothing
+ * that runs under a pool's lock may look up a module. */
 static void NTAPI on_thread_event(void *module, DWORD event, void *reserved)
 {
     (void)module, (void)reserved;
+    if (event == DLL_PROCESS_ATTACH)
+        on_wine = GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version") != NULL;
     for (size_t i = 0; event == DLL_THREAD_DETACH && i < HOOKS && exit_calls[i].hook; i++)
         exit_calls[i].hook->handler(exit_calls[i].value);
 }
@@ -114,7 +120,7 @@ bool clp_barrier_exists(void)
 bool clp_barrier(void)
 {
     FlushProcessWriteBuffers();
-    if (!GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version"))
+    if (!on_wine)
         return true;
     char *const page = VirtualAlloc(NULL, 1, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
     if (page)

@@ -154,8 +154,8 @@ void clp_caches_pause(clp_caches *caches)
     assert(clp_locked(caches->store));
     const clp_cache *const own = clp_cache_find(caches);
     bool any = false;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no member of a list is NULL */
     CLP_FOR_EACH (clp_cache, cache, &caches->all, in_pool)
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no member of a list is NULL */
         any |= cache != own && disarm(cache);
     if (!any)
         return;
