@@ -141,9 +141,10 @@ static void make_moves(job *j)
 {
     const size_t block = block_records(j), moves = j->num_moves;
     const size_t to_size = j->to_layout->info.size, from_size = j->from_layout->info.size;
-    const size_t to_share = moves > MANY_MOVES ? clp_min(block * to_size / moves, BLOCK_BYTES) : 0;
+    const size_t to_share =
+        moves > MANY_MOVES ? (size_t)clp_min(block * to_size / moves, BLOCK_BYTES) : 0;
     const size_t from_share =
-        moves > MANY_MOVES ? clp_min(block * from_size / moves, BLOCK_BYTES) : 0;
+        moves > MANY_MOVES ? (size_t)clp_min(block * from_size / moves, BLOCK_BYTES) : 0;
     for (size_t done = 0; done < j->count; done += block) {
         const size_t now = (size_t)clp_min(j->count - done, block);
         if (j->must_clear)
