@@ -68,9 +68,18 @@
 #define CLP_EACH_SPACE_(define, a, b) \
     CLP_EACH_WRITABLE_SPACE_(define, a, b) define(__constant, a, b)
 
-/* `p` as a pointer to T, in the same address space. */
-#define CLP_CAST_(T, p) (__typeof__(_Generic(p CLP_EACH_WRITABLE_SPACE_(CLP_IN_SPACE_, T, ))))p
-#define CLP_IN_SPACE_(space, T, unused) , space void * : (space T *)0
+/* `p` as a pointer to T, in the same address space. _Generic cannot tell them apart in clang 8,
+ * nor in NVIDIA's compiler. */
+#define CLP_CAST_(T, p)                    \
+    (__typeof__(CLP_IF_IN_(__global, T, p, \
+                           CLP_IF_IN_(__local, T, p, CLP_IF_IN_(__private, T, p, (T *)0)))))p
+#define CLP_IF_IN_(space, T, p, otherwise) \
+    __builtin_choose_expr(CLP_SAME_TYPE_(__typeof__(p), space void *), (space T *)0, otherwise)
+#ifdef __cplusplus
+#define CLP_SAME_TYPE_ __is_same
+#else
+#define CLP_SAME_TYPE_ __builtin_types_compatible_p
+#endif
 
 /* No function returns a struct: inlining one leaves an intrinsic that Oclgrind cannot run. */
 #define CLP_DEFINE_RETURN_(tag)
