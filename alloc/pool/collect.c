@@ -52,8 +52,27 @@ static void collect_headroom(clp_pool *pool, const clp_chunk *chunk)
             clp_give_up(pool, clp_headroom_detach(store, id), NULL, NULL);
 }
 
+/* If no other destructor follows, time has to show that the driver is done with the last. */
+static void collect_parked(clp_pool *pool)
+{
+    const clp_node_id parked = pool->order.parked;
+    clp_unlock(&pool->store);
+    for (uint32_t round = 0; round < CLP_MARKER_NAPS; round++)
+        clp_nap(round);
+    clp_lock(&pool->store);
+    clp_waiter *waiter = NULL;
+    if (pool->order.parked == parked) {
+        clp_order_park(&pool->order, CLP_NO_NODE, &waiter);
+        clp_give_up(pool, parked, NULL, waiter);
+    }
+    if (waiter) /* it has no fence, and only has the guard looked at */
+        clp_collect(pool, CLP_FULL_EFFORT);
+}
+
 cl_int clp_collect_reserves(clp_pool *pool)
 {
+    if (pool->order.parked)
+        collect_parked(pool);
     clp_caches_drain(&pool->caches, true);
     const clp_store *const store = &pool->store;
     const bool has_any = store->carved.count && (store->headrooms || store->handles.live);

@@ -16,7 +16,8 @@ bool clp_collect(clp_pool *pool, clp_effort effort);
  */
 void clp_collect_routinely(clp_pool *pool);
 
-/* Takes back the caches' empty slabs, the shards' leases, and all headroom and withheld holes. */
+/* Takes back the caches' empty slabs, the shards' leases, all headroom and withheld holes, and a
+ * parked block. It needs both locks, and for that last drops the brief one. */
 cl_int clp_collect_reserves(clp_pool *pool);
 
 #endif

@@ -47,7 +47,8 @@ static cl_int free_node(clp_pool *pool, free_job *job, clp_node_id id)
 {
     clp_store *const store = &pool->store;
     const clp_state state = clp_block_state(clp_block(store, id));
-    clp_block_end_life(&store->blocks, clp_index_link(&store->blocks, job->place, false));
+    const clp_place place = clp_block_place(clp_block(store, id));
+    clp_block_end_life(&store->blocks, clp_index_link(&store->blocks, &place, false));
     const cl_int guard =
         store->debug ? tell_hooks(store, job, clp_block_watched(clp_block(store, id))) : CL_SUCCESS;
     const cl_int status =
@@ -65,7 +66,10 @@ static cl_int free_node(clp_pool *pool, free_job *job, clp_node_id id)
                          : NULL;
     clp_headroom_join(store, id);
     job->size = clp_block(store, id)->size;
-    clp_give_up(pool, id, job->lane, job->waiter);
+    if (job->how->parks)
+        id = clp_order_park(&pool->order, id, &job->waiter);
+    if (id)
+        clp_give_up(pool, id, job->lane, job->waiter);
     job->waiter = NULL;
     clp_handle_release(store, surplus);
     return guard;
@@ -73,6 +77,8 @@ static cl_int free_node(clp_pool *pool, free_job *job, clp_node_id id)
 
 static cl_int free_located(clp_pool *pool, free_job *job)
 {
+    if (job->how->owned)
+        return free_node(pool, job, job->how->owned);
     clp_found found;
     const cl_int status = clp_locate(pool, job->place, job->how->state, &found);
     if (status != CL_SUCCESS)
@@ -92,7 +98,7 @@ static cl_int free_located(clp_pool *pool, free_job *job)
 /* A free may come from a callback, where some drivers cannot be asked about every event. */
 static bool may_collect(const clp_pool *pool, const clp_disposal *how)
 {
-    return (how->queue || how->event_count) && how->state != CLP_BLOCK_OWNED &&
+    return (how->queue || how->event_count) && !how->owned &&
            !(pool->store.settings.quirks & CLP_QUIRK_CALLBACK_LOCKS_EVENT);
 }
 

@@ -10,8 +10,10 @@ typedef struct clp_disposal {
     cl_command_queue queue;
     const cl_event *events;
     cl_uint event_count;
-    clp_state state; /* that it must be in, as clp_locate has it */
-    bool unchecked;  /* its guard is looked at later, and not now */
+    clp_state state;   /* that it must be in, as clp_locate has it */
+    clp_node_id owned; /* an owned buffer's block, which its handle may no longer name */
+    bool parks;        /* the driver may still be destroying its handle; see owned.c */
+    bool unchecked;    /* its guard is looked at later, and not now */
 } clp_disposal;
 
 /* It checks every argument. A free that fails leaves its block live, unless it reports a damaged

@@ -6,6 +6,7 @@
 typedef struct owner {
     clp_pool *pool;
     clp_lane *lane;
+    clp_node_id block; /* none if it could not be allocated */
 } owner;
 
 /* The caller holds `owned.lock`, which this releases. */
@@ -25,20 +26,26 @@ static void count_owned(clp_pool *pool, clp_lane *lane, int64_t change)
     pool->order.lanes.owned += (uint64_t)change;
 }
 
-/* PoCL calls this before the buffer's commands are done, so the block is freed on its queue. NVIDIA
- * waits for them, and would reuse a pending range only under the handle that has just died. */
+/* PoCL calls this before the buffer's commands are done, so the block is freed on its queue.
+ *
+ * NVIDIA waits for them, and calls later, from a thread of its own. By then the handle's address
+ * may be another buffer's. Nor does anything promise that the driver is done with the sub-buffer,
+ * and it crashes if another is cut across one that it still has. So there the block is *parked*
+ * until that thread has come with the next one. */
 static void CL_CALLBACK on_last_release(cl_mem buffer, void *user)
 {
     clp_pool *const pool = ((owner *)user)->pool;
     clp_lane *const lane = ((owner *)user)->lane;
+    const clp_node_id block = ((owner *)user)->block;
     free(user);
     clp_mutex_lock(&pool->owned.lock);
     if (!pool->owned.is_closed) {
-        const bool is_idle = pool->store.settings.quirks & CLP_QUIRK_OVERLAP_CRASHES;
-        if (buffer)
+        const bool parks = pool->store.settings.quirks & CLP_QUIRK_OVERLAP_CRASHES;
+        if (block)
             clp_block_free(pool, &(clp_place){CLP_KIND_BUFFER, buffer, 0},
-                           &(clp_disposal){.queue = is_idle ? NULL : lane->queue,
-                                           .state = CLP_BLOCK_OWNED,
+                           &(clp_disposal){.queue = parks ? NULL : lane->queue,
+                                           .owned = block,
+                                           .parks = parks,
                                            .unchecked = true});
         clp_lock(&pool->store);
         count_owned(pool, lane, -1);
@@ -54,7 +61,7 @@ static cl_int owner_create(clp_pool *pool, cl_command_queue queue, owner **resul
     clp_lock(&pool->store);
     const cl_int status = clp_lane_open_served(&pool->order.lanes, queue, &lane);
     if (lane && (*result = malloc(sizeof **result))) {
-        **result = (owner){pool, lane};
+        **result = (owner){pool, lane, CLP_NO_NODE};
         pool->owned.references++;
     } else {
         clp_lane_close(&pool->order.lanes, lane);
@@ -75,6 +82,8 @@ cl_int clp_owned_alloc(clp_pool *pool, cl_command_queue queue, uint64_t size, cl
     status = clp_block_alloc(pool, &request, &place);
     clp_lock(&pool->store);
     count_owned(pool, self->lane, 1);
+    if (status == CL_SUCCESS)
+        self->block = *clp_index_link(&pool->store.blocks, &place, false);
     clp_unlock(&pool->store);
     const clp_backend *const backend = pool->store.backend;
     if (status == CL_SUCCESS &&

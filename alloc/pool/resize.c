@@ -174,13 +174,12 @@ bool clp_block_resize(clp_pool *pool, clp_place *place, const clp_request *reque
              ? resize_slot(store, &found, request)
              : resize_node(pool, found.id, request, lane, &surplus));
     clp_lane_close(&pool->order.lanes, lane);
-    const clp_watched old = {.home = place->home, .address = place->address};
-    const clp_watched now = done ? clp_block_watched(clp_block(store, found.id)) : old;
+    const clp_watched now = done ? clp_block_watched(clp_block(store, found.id)) : (clp_watched){0};
     if (done)
         *place = clp_block_place(clp_block(store, found.id));
     clp_unlock(store);
     if (done && store->debug) {
-        clp_debug_freed(store->debug, &old, CLP_FREED_UNCHECKED);
+        clp_debug_freed(store->debug, &now, CLP_FREED_UNCHECKED);
         clp_debug_issued(store->debug, &now);
     }
     if (surplus)

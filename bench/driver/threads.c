@@ -160,6 +160,6 @@ void compare_threads(cl_program program)
     if (bench_wanted(endurance) && bench_open_device()->is_gpu && !bench_quick()) {
         team_open(teams, program, &loose, INFINITY);
         bench_figure(endurance, contenders[1].name, time_team(teams), "us/step");
-        team_close(teams, "Most memory held in 3 million steps", contenders[1].name);
+        team_close(teams, "Most memory held in 3 million steps of 16 threads", contenders[1].name);
     }
 }

@@ -75,5 +75,7 @@ Test(boost_compute, an_owned_buffer_is_one_of_its_own)
     auto buffer = clp::owned_buffer<compute::buffer>(pool, queue, 1000);
     cr_assert(buffer.size() == 1000 && pool_stats().blocks == 1);
     buffer = compute::buffer();
+    clp::buffer(pool, nullptr, 4 * MIB)
+        .reset(nullptr); /* which waits where the destructor comes late */
     cr_assert_eq(pool_stats().blocks, 0);
 }

@@ -1,6 +1,8 @@
 /* Buffers that their last release frees. queues.c has the case that needs a queue held back. */
 #include "fixture.h"
 
+#include "base/random.h"
+
 #include <pthread.h>
 
 TestSuite(owned, .init = pool_open, .fini = pool_close, .timeout = 120);
@@ -130,4 +132,35 @@ Test(owned, mistakes_are_named)
           "0 bytes");
     release(a.at.buffer);
     assert_drains();
+}
+
+/* Where destructors come late, this makes new handles while many have yet to run. */
+Test(owned, many_keep_their_contents_while_others_are_released_in_flight)
+{
+    enum { LIVE = 32, STEPS = 600 };
+    static uint8_t seen[STEPS], expected[STEPS];
+    for (size_t i = 0; i < 3; i++) {
+        use_config(configs[i]);
+        block live[LIVE] = {0};
+        uint8_t stamps[LIVE] = {0};
+        uint64_t seed = 1;
+        for (size_t step = 0; step < STEPS + LIVE; step++) {
+            const size_t j = step < LIVE ? step : clp_random_below(&seed, LIVE);
+            if (step >= LIVE) {
+                expected[step - LIVE] = stamps[j];
+                OK(clEnqueueReadBuffer(cl_env.queue, live[j].at.buffer, CL_FALSE, 0, 1,
+                                       &seen[step - LIVE], 0, NULL, NULL));
+                release(live[j].at.buffer);
+            }
+            live[j] = take_owned(256 * (1 + clp_random_below(&seed, 16)));
+            fill(cl_env.queue, live[j], stamps[j] = (uint8_t)step, NULL);
+            if (step % 50 == 0)
+                OK(clFinish(cl_env.queue));
+        }
+        OK(clFinish(cl_env.queue));
+        cr_assert_arr_eq(seen, expected, STEPS);
+        for (size_t j = 0; j < LIVE; j++)
+            release(live[j].at.buffer);
+        assert_drains();
+    }
 }

@@ -149,17 +149,18 @@ static cl_int note_destructor(cl_mem handle, clp_destructor *call, void *user)
     return CL_SUCCESS;
 }
 
-static void *call_destructor(void *unused)
+static void *call_destructor(void *noted)
 {
-    destructor.call(destructor.handle, destructor.user);
-    return unused;
+    const struct destructor *const one = noted;
+    one->call(one->handle, one->user);
+    return NULL;
 }
 
 static void destroy_when_done(clp_simulated_queue *polled)
 {
     if (polled->queries == 30) {
         polled->done = polled->enqueued;
-        on_another_thread(call_destructor, NULL);
+        on_another_thread(call_destructor, &destructor);
     }
 }
 
@@ -174,6 +175,59 @@ Test(vendors, a_late_destructor_is_waited_for_at_the_limit_and_is_no_second_thre
         simulated(queue)->on_query = destroy_when_done;
         cr_assert(is_carved(take(CLP_KIND_BUFFER, NULL, MIB / 2)));
     }
+}
+
+static block take_owned(size_t size)
+{
+    driver_of(pool)->set_destructor = note_destructor;
+    cl_int status = CL_SUCCESS;
+    cl_mem buffer = clp_buffer_alloc_owned(pool, queue, size, &status);
+    OK(status);
+    return (block){CLP_KIND_BUFFER, {buffer, 0, size}};
+}
+
+static clp_slice cycle_owned(size_t size)
+{
+    const clp_slice where = locate(take_owned(size));
+    call_destructor(&destructor);
+    return where;
+}
+
+Test(vendors, an_owned_buffers_range_is_not_cut_again_until_the_next_destructor_or_a_shortage)
+{
+    use_quirks(CLP_QUIRK_OVERLAP_CRASHES, (clp_pool_config){.limit = MIB, .chunk_size = MIB});
+    const clp_slice first = cycle_owned(4 * KIB);
+    cr_assert(stats().pending == 4 * KIB && stats().blocks == 0);
+    OK(clp_pool_check(pool));
+    cr_assert_not(overlap(cycle_owned(3 * KIB), first));
+    cr_assert(overlap(cycle_owned(2 * KIB), first));
+    cycle_owned(MIB);
+    cr_assert_eq(clp_pool_trim(pool, 0), MIB);
+}
+
+static cl_int create_the_same_handle(clp_backend *backend, cl_mem parent, uint64_t offset,
+                                     uint64_t size, cl_mem *handle)
+{
+    (void)backend, (void)parent, (void)offset, (void)size;
+    *handle = (cl_mem)(void *)&destructor;
+    return CL_SUCCESS;
+}
+
+Test(vendors, a_late_destructor_frees_its_own_block_and_not_one_that_has_its_handles_address)
+{
+    use_quirks(CLP_QUIRK_OVERLAP_CRASHES, (clp_pool_config){0});
+    driver_of(pool)->create_handle = create_the_same_handle;
+    take_owned(1000);
+    struct destructor first = destructor;
+    take_owned(2000);
+    const block pooled = take(CLP_KIND_BUFFER, queue, 4000);
+    OK(clp_pool_check(pool));
+    call_destructor(&first);
+    cr_assert_eq(stats().requested, 6000);
+    give(NULL, pooled);
+    cr_assert_eq(stats().requested, 2000);
+    call_destructor(&destructor);
+    assert_drains();
 }
 
 /* ---- Memory --------------------------------------------------------------------------------- */

@@ -16,7 +16,7 @@ typedef struct clp_debug clp_debug;
 /* A block, as the hooks see it. Its chunk lasts for as long as they run. */
 typedef struct clp_watched {
     const clp_memory *memory;
-    const void *home; /* these two are its place */
+    const void *home; /* these two tell it from every other live block */
     uint64_t address;
     uint64_t offset, size, footprint, align;
 } clp_watched;

@@ -100,6 +100,24 @@ bool clp_order_give(clp_order *order, clp_node_id id, clp_lane *lane, clp_waiter
     return true;
 }
 
+static uint64_t parked_bytes(const clp_order *order)
+{
+    return order->parked ? block_at(order, order->parked)->size : 0;
+}
+
+clp_node_id clp_order_park(clp_order *order, clp_node_id id, clp_waiter **waiter)
+{
+    assert(clp_locked(order->lanes.store));
+    const clp_node_id last = order->parked;
+    clp_waiter *const its_waiter = order->parked_waiter;
+    order->pending -= parked_bytes(order);
+    order->parked = id;
+    order->parked_waiter = *waiter;
+    order->pending += parked_bytes(order);
+    *waiter = its_waiter;
+    return last;
+}
+
 /* ---- Taking back ---------------------------------------------------------------------------- */
 
 static clp_node_id claim(clp_order *order, clp_lane *lane, clp_node_id id)
@@ -219,7 +237,7 @@ static bool sum_lane(const clp_order *order, const clp_lane *lane, uint64_t *byt
 cl_int clp_order_check(const clp_order *order, uint64_t *holes)
 {
     assert(clp_locked_both(order->lanes.store));
-    uint64_t bytes = 0, waiters = 0, epochs = 0, unused = 0, owned = 0;
+    uint64_t bytes = parked_bytes(order), waiters = 0, epochs = 0, unused = 0, owned = 0;
     CLP_FOR_EACH (const clp_lane, lane, &order->lanes.all, in_all) {
         const cl_int status = clp_holes_check(order->lanes.store, &lane->holes, holes);
         if (status != CL_SUCCESS)

@@ -30,6 +30,9 @@ typedef struct clp_order {
     clp_map owing;    /* from each ticket that is not yet honoured to its lane */
     clp_lanes lanes;
 
+    clp_node_id parked; /* see clp_order_park */
+    clp_waiter *parked_waiter;
+
     /* poll.c's. */
     clp_link *cursor;
     uint64_t passed;   /* waiters, ever */
@@ -67,6 +70,10 @@ cl_int clp_order_prepare(clp_order *order, clp_lane *lane, const clp_node *block
  * neither. Returns false, and clears its ticket, if it waits for nothing and is still the caller's.
  */
 bool clp_order_give(clp_order *order, clp_node_id id, clp_lane *lane, clp_waiter *waiter);
+
+/* Holds one block as pending until it is swapped for the next, which may be none. Returns the last
+ * one, and its waiter in `*waiter`. */
+clp_node_id clp_order_park(clp_order *order, clp_node_id id, clp_waiter **waiter);
 
 /* ---- Taking back ---------------------------------------------------------------------------- */
 

@@ -140,6 +140,7 @@ bool clp_order_will_progress(const clp_order *order, uint64_t horizon)
 
 void clp_order_destroy(clp_order *order)
 {
+    clp_waiter_destroy(&order->lanes, order->parked_waiter);
     while (!clp_list_is_empty(&order->waiters)) {
         clp_waiter *const waiter = CLP_OWNER(order->waiters.next, clp_waiter, link);
         if (waiter->lane && waiter->number)
