@@ -47,7 +47,7 @@ static cl_program find(const clp_layout *to, entry wanted)
         const entry e = to->programs->entries[k];
         if (e.context == wanted.context && e.device == wanted.device && e.from == wanted.from) {
             put_first(to->programs, k, e);
-            clRetainProgram(found = e.program);
+            found = clRetainProgram(e.program) == CL_SUCCESS ? e.program : NULL;
         }
     }
     clp_mutex_unlock(&lock);
@@ -64,10 +64,8 @@ static void keep(const clp_layout *to, entry built)
         owner->programs = calloc(1, sizeof *owner->programs);
         owner->release_programs = release_programs;
     }
-    if (owner->programs) {
-        clRetainProgram(built.program);
+    if (owner->programs && clRetainProgram(built.program) == CL_SUCCESS)
         dropped = put_first(owner->programs, KEPT - 1, built).program;
-    }
     clp_mutex_unlock(&lock);
     if (dropped)
         clReleaseProgram(dropped);

@@ -170,6 +170,7 @@ WRAP(0, clWaitForEvents, (cl_uint a, const cl_event *b), (a, b))
 WRAP(1, clRetainCommandQueue, (cl_command_queue a), (a))
 WRAP(1, clRetainContext, (cl_context a), (a))
 WRAP(1, clRetainEvent, (cl_event a), (a))
+WRAP(1, clRetainProgram, (cl_program a), (a))
 WRAP(d != NULL, clEnqueueBarrierWithWaitList, (cl_command_queue a, cl_uint b, const cl_event *c,
     cl_event *d), (a, b, c, d))
 WRAP(i != NULL, clEnqueueCopyBuffer, (cl_command_queue a, cl_mem b, cl_mem c, size_t d, size_t e,

@@ -9,7 +9,8 @@ wrapped = [
   'clGetKernelInfo', 'clGetMemObjectInfo', 'clGetPlatformIDs', 'clGetPlatformInfo',
   'clGetProgramBuildInfo', 'clReleaseCommandQueue', 'clReleaseContext', 'clReleaseEvent',
   'clReleaseKernel', 'clReleaseMemObject', 'clReleaseProgram', 'clRetainCommandQueue',
-  'clRetainContext', 'clRetainEvent', 'clSVMAlloc', 'clSVMFree', 'clSetKernelArg',
+  'clRetainContext', 'clRetainEvent', 'clRetainProgram',
+  'clSVMAlloc', 'clSVMFree', 'clSetKernelArg',
   'clSetKernelExecInfo', 'clWaitForEvents', 'clEnqueueBarrierWithWaitList', 'clEnqueueCopyBuffer',
   'clEnqueueMapBuffer', 'clEnqueueUnmapMemObject', 'clSetMemObjectDestructorCallback',
   'clp_loader_function', 'clGetKernelWorkGroupInfo']

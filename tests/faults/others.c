@@ -145,3 +145,27 @@ Test(other_faults, checking_a_layout_survives_every_fault)
 {
     cr_assert_gt(sweep_with_item(check_workload), 30);
 }
+
+static void convert_workload(void)
+{
+    static uint8_t bytes[1024];
+    const uint64_t key = 42;
+    uint64_t copy = 0;
+    OK(clp_layout_set(item, "key", bytes, 1, 0, &key, sizeof key));
+    clp_layout *const tight = clp_layout_create("Item", CLP_LAYOUT_TIGHT, fields, 3, 0, NULL);
+    cl_mem buffer = clCreateBuffer(cl_env.context, CL_MEM_COPY_HOST_PTR, 1024, bytes, NULL);
+    const clp_records from = {item, buffer, .size = 512}, to = {tight, buffer, .offset = 512};
+    if (TRY(clp_enqueue_convert(cl_env.queue, &to, &from, 2, NULL))) {
+        uint8_t converted[512];
+        OK(clEnqueueReadBuffer(cl_env.queue, buffer, CL_TRUE, 512, 512, converted, 0, NULL, NULL));
+        OK(clp_layout_get(tight, "key", converted, 1, 0, &copy, sizeof copy));
+        cr_assert_eq(copy, key);
+    }
+    clReleaseMemObject(buffer);
+    clp_layout_destroy(tight);
+}
+
+Test(other_faults, converting_on_the_device_survives_every_fault)
+{
+    cr_assert_gt(sweep_with_item(convert_workload), 30);
+}
