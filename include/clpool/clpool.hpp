@@ -6,8 +6,8 @@
 #ifndef CLPOOL_CLPOOL_HPP
 #define CLPOOL_CLPOOL_HPP
 
-#include <clpool/layout.h>
 #include <clpool/malloc.h>
+#include <clpool/program.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -121,12 +121,20 @@ public:
     }
 };
 
-// Owns a layout in the same way. The arguments are those of clp_layout_create.
+// Owns a layout in the same way.
 class layout : public detail::owner<clp_layout, clp_layout_destroy>
 {
 public:
     layout() noexcept = default;
 
+    // Takes over what CLP_CREATE_LAYOUT or clp_layout_create has just returned. NULL throws.
+    explicit layout(clp_layout *created)
+    {
+        detail::check(created ? CL_SUCCESS : CL_INVALID_VALUE);
+        adopt(created);
+    }
+
+    // The arguments are those of clp_layout_create.
     layout(const char *name, clp_layout_kind kind, const std::vector<clp_field> &fields,
            std::size_t base_align = 0)
     {

@@ -175,6 +175,13 @@ Test(buffer, a_layout_object_is_taken_by_the_c_calls)
     fields[1].name = "key", fields[1].type = "ulong";
     const clp::layout item("Item", CLP_LAYOUT_PACKED, fields);
     cr_assert_eq(clp_layout_describe(item)->size, 9);
+    const auto create = [&] {
+        return clp_layout_create("Item", CLP_LAYOUT_NATURAL, fields.data(), 2, 0, nullptr);
+    };
+    const clp::layout adopted(create());
+    static_assert(!std::is_constructible_v<clp::layout, const clp::layout &>, "two owners");
+    cr_assert_eq(clp_layout_describe(adopted)->size, 16);
     fields[1].type = "size_t";
+    cr_assert_throw(clp::layout{create()}, clp::error);
     cr_assert_throw(clp::layout("Item", CLP_LAYOUT_PACKED, fields), clp::error);
 }
