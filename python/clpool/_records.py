@@ -186,6 +186,10 @@ class Layout:
     def pack(self, array: NDArray[Any]) -> NDArray[np.uint8]:
         """The bytes of these records in this layout. Fields are matched by name."""
         array = np.ravel(array)
+        if not array.dtype.names:
+            raise ValueError(
+                f"expected the fields {self._declared.names}, not a plain array of {array.dtype}"
+            )
         packed = np.zeros(lib.clp_layout_bytes(self._packed, len(array)), np.uint8)
         _copy_fields(np.frombuffer(packed.data, self._packed_dtype, len(array)), array)
         data = np.zeros(self.nbytes(len(array)), np.uint8)
@@ -215,14 +219,14 @@ def _convert(to_layout: Any, to: NDArray[Any], layout: Any, data: NDArray[Any], 
 def build(
     context: cl.Context,
     source: str,
-    layouts: Iterable[Layout] = (),
+    layouts: Layout | Iterable[Layout] = (),
     options: str | Sequence[str] = "",
 ) -> cl.Program:
     """Builds `source` with the macros of <clpool/access.h>, for these layouts.
 
     A failure raises Error with the compiler's log. Otherwise any log is a CompilerWarning.
     """
-    layouts = list(layouts)
+    layouts = [layouts] if isinstance(layouts, Layout) else list(layouts)
     if not all(isinstance(layout, Layout) for layout in layouts):
         raise TypeError("each of the layouts must be a clpool.Layout")
     table = ffi.new("clp_layout *[]", [layout._layout for layout in layouts])

@@ -88,7 +88,7 @@ def test_a_kernel_reads_and_writes_packed_records(queue, kind):
         CLP_SET(Node, key, nodes, i, BASE + CLP_GET(Node, tag, nodes, i) +
                 (long)CLP_GET(Node, at, nodes, i).z + CLP_GET_AT(Node, in_n, nodes, i, 1));
     }"""
-    program = clpool.build(queue.context, source, [layout], ["-D", "BASE=(1L<<40)"])
+    program = clpool.build(queue.context, source, layout, ["-D", "BASE=(1L<<40)"])
     data = layout.pack(records)
     buffer = clpool.Pool(queue)(len(data))
     cl.enqueue_copy(queue, buffer, data)
@@ -118,7 +118,8 @@ def test_mistakes_are_named(context):
         (ValueError, "my field", lambda: clpool.Layout("R", [("my field", "u1")], "tight")),
         (ValueError, "NUL", lambda: clpool.Layout("R\0x", NODE, "tight")),
         (ValueError, "no field 'x'", lambda: clpool.Layout("R", NODE, "tight", keep_aligned="x")),
-        (ValueError, "expected the fields", lambda: layout.pack(np.zeros(3))),
+        (ValueError, "not a plain array of float64", lambda: layout.pack(np.zeros(3))),
+        (ValueError, "expected the fields", lambda: layout.pack(np.zeros(3, [("x", "u1")]))),
         (TypeError, "'tag' is uint16", lambda: layout.pack(wide)),
         (ValueError, "'tag' is", lambda: layout.pack(shaped)),
         (ValueError, "take 26 bytes, but there are 25", lambda: layout.unpack(bytes(25), 2)),
