@@ -131,6 +131,14 @@ Test(check, a_file_that_cannot_be_read_in_full_is_not_called_clean)
     SAYS(CLPOOL("check"), 2, "give a kernel file");
 }
 
+Test(check, a_file_without_a_function_gets_a_note)
+{
+    const test_output result = CLPOOL("check", file("host.h", "struct S { int a; };"));
+    cr_assert_eq(result.status, 0);
+    HAS(result.err, "host.h has no function");
+    cr_assert_str_empty(CLPOOL("check", file("k.cl", "kernel void k(void) {}")).err);
+}
+
 Test(check, the_projects_own_kernels_are_clean)
 {
     char pattern[4096];

@@ -53,6 +53,16 @@ Test(usage, a_device_changes_nothing_and_a_note_says_so)
     }
 }
 
+Test(usage, swapped_files_get_a_note)
+{
+    const char *const kernel =
+        file("k.cl", "struct S { ulong a; }; kernel void k(global struct S *s) {}");
+    const char *const host = file("h.h", "#include <stdint.h>\nstruct S { uint64_t a; };");
+    const test_output swapped = CLPOOL("layout", host, kernel);
+    HAS(swapped.err, "the kernel's comes first");
+    cr_assert_str_empty(CLPOOL("layout", kernel, host).err);
+}
+
 Test(usage, an_unknown_compiler_flag_is_not_blamed_on_the_option_before_it)
 {
     SAYS(CLPOOL("layout", "--json", "-Wall", "k.cl"), 2, "unknown option -W;");

@@ -244,6 +244,8 @@ static bool check_file(checker *c, const char *path, const source_options *optio
         for (const function *f = p.first; f; f = f->later)
             check_tree(c, f->body);
         ok = is_all_there(s);
+        if (ok && !p.first)
+            cli_error("note: %s has no function, so there is nothing to check in it", path);
     }
     source_close(s);
     return ok;

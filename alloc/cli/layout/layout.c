@@ -141,6 +141,8 @@ static int run(job *j, const char *kernel_path, const char *host_path)
     j->device = source_open(kernel, true, &j->options);
     const int status =
         source_report(j->device) && (!j->host || source_report(j->host)) ? judge(j) : CLI_ERROR;
+    if (host && matches(host_path, "*.cl") && !matches(kernel_path, "*.cl"))
+        cli_error("note: the files seem swapped; the kernel's comes first, and the host's second");
     source_close(j->device);
     source_close(j->host);
     return status;
