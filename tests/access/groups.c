@@ -51,7 +51,8 @@ static void try_case(cl_kernel kernel, const clp_layout *layout, group_case c)
                    (host_array[]){{to, all}, {from, bytes}, ARRAY(given)}, 3);
     cr_assert_arr_eq(to, expected, all, "%u of %u bytes, in groups of %zu by %zu", c.count,
                      info->size, c.width, c.height);
-    cr_assert_eq(given[2], c.count);
+    cr_assert_eq(given[2], c.count, "%u records were evaluated, not %u, in groups of %zu by %zu",
+                 given[2], c.count, c.width, c.height);
     free(from);
     free(to);
     free(expected);
