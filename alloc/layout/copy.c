@@ -182,18 +182,25 @@ static void add_move(job *j, move next)
     j->moves[j->num_moves++] = next;
 }
 
-/* How many elements from `element` on are whole bytes of adjacent bit-fields on both sides. */
-static uint32_t adjacent_bits(const move *m, uint32_t element)
+/* How many elements from `element` on are adjacent, if each has so many bits. */
+static uint32_t count_adjacent(const clp_leaf *leaf, uint32_t element, uint32_t bits)
+{
+    const clp_step *const step = leaf->steps;
+    return leaf->num_steps && step->stride == bits ? step->count - element % step->count : 1;
+}
+
+/* How many elements from `element` on make one run of whole bytes on both sides; perhaps none. */
+static uint32_t count_as_bytes(const move *m, uint32_t element, uint32_t bits)
 {
     const clp_member *const to = m->to->member, *const from = m->from->member;
-    if (to->row.bits != from->row.bits || to->big_endian != from->big_endian ||
-        (m->to_bit | m->from_bit) % 8 != 0 || to->row.count != from->row.count)
+    if (to->row.bits != from->row.bits || (to->row.bits && to->big_endian != from->big_endian) ||
+        (m->to_bit | m->from_bit) % 8 != 0)
         return 0;
-    uint32_t group = 1; /* elements in whole bytes */
-    while (group * to->row.bits % 8 != 0)
-        group *= 2;
-    const uint32_t count = to->row.count ? to->row.count : 1;
-    return element % count + group <= count ? group : 0;
+    uint64_t count =
+        clp_min(count_adjacent(m->to, element, bits), count_adjacent(m->from, element, bits));
+    if (m->to->column || m->from->column) /* a column holds an element, or a byte of bit-fields */
+        count = clp_min(count, to->row.bits ? 8 / bits : 1);
+    return (uint32_t)(count - count % (8 / clp_common_align(8, bits)));
 }
 
 static void add_field(job *j, const clp_field_info *target)
@@ -202,18 +209,15 @@ static void add_field(job *j, const clp_field_info *target)
     move m = {clp_layout_leaf(j->to_layout, target), clp_layout_leaf(j->from_layout, source),
               .swap = 1};
     const clp_type type = m.to->member->type;
-    const bool in_bits = target->bits || source->bits;
-    if (!in_bits && target->big_endian != source->big_endian)
+    const uint32_t bits = target->bits ? target->bits : 8 * clp_type_bytes(type);
+    if (!target->bits && !source->bits && target->big_endian != source->big_endian)
         m.swap = type.lane;
-    for (uint32_t element = 0, taken = 0; element < target->count; element += taken) {
+    for (uint32_t element = 0; element < target->count;) {
         m.to_bit = (uint32_t)clp_leaf_bit(m.to, element);
         m.from_bit = (uint32_t)clp_leaf_bit(m.from, element);
-        taken = in_bits ? adjacent_bits(&m, element) : 1;
-        m.bytes = in_bits ? taken * target->bits / 8 : clp_type_bytes(type);
-        if (in_bits && (taken == 0 || (m.bytes > 1 && (m.to->column || m.from->column)))) {
-            m.bytes = 0;
-            taken = 1;
-        }
+        const uint32_t taken = count_as_bytes(&m, element, bits);
+        m.bytes = taken * bits / 8;
+        element += taken ? taken : 1;
         add_move(j, m);
     }
 }

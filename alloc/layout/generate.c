@@ -125,7 +125,7 @@ static void write_whole_record(writer *w)
     for (const clp_field_info *f = w->fields; f < w->end && !w->as_released; f++) {
         if (is_member(f))
             clp_text_printf(text, "CLP_CARRIES_(%s, %s, %s, 0x%08X)\n", w->name, f->name,
-                            clp_layout_leaf(w->layout, f)->is_array ? "[0]" : "", signature(w, f));
+                            clp_layout_leaf(w->layout, f)->is_array ? "[j_]" : "", signature(w, f));
     }
     for (const clp_field_info *f = w->fields; f < w->end; f++)
         clp_text_printf(text, "#pragma pop_macro(\"%s\")\n", f->name);

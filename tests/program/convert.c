@@ -71,6 +71,15 @@ Test(convert, keeps_every_bit_of_halves_and_pointers_and_clears_padding)
     assert_table_converts(CLP_LAYOUT_NATURAL, CLP_LAYOUT_TIGHT, TABLE(mixed), 259);
 }
 
+Test(convert, copies_doubles_even_on_a_device_that_has_none)
+{
+    const clp_field fields[] = {{.name = "tag", .type = "uchar"},
+                                {.name = "time", .type = "double", .big_endian = true},
+                                {.name = "at", .type = "double3"},
+                                {.name = "range", .type = "double", .count = 2}};
+    assert_table_converts(CLP_LAYOUT_NATURAL, CLP_LAYOUT_PACKED, TABLE(fields), 131);
+}
+
 Test(convert, random_structs_with_bit_fields_and_unions)
 {
     static random_struct s;

@@ -5,12 +5,12 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these make declarations */
 
-/* A generated header says this of each member of CLP_RECORD. `first` is [0] for an array. Two
+/* A generated header says this of each member of CLP_RECORD. `index` is [j_] for an array. Two
  * fields hold the same values if they have the same `hash`. It also defines clp_members_TAG(EACH,
  * From), as a list of EACH(To, From, _CLP_field, "field"). */
-#define CLP_CARRIES_(R, field, first, hash)                         \
+#define CLP_CARRIES_(R, field, index, hash)                         \
     enum { CLP_OF_(signature, CLP_FIELD_TAG_(R, field)) = (hash) }; \
-    CLP_DEFINE_MEMBER_(CLP_RECORD(R), CLP_FIELD_TAG_(R, field), field first)
+    CLP_DEFINE_MEMBER_(CLP_RECORD(R), CLP_FIELD_TAG_(R, field), field, index)
 
 #define CLP_EACH_MEMBER_(To, From, EACH) CLP_OF_(members, CLP_RECORD_TAG_(To))(EACH, From)
 #define CLP_MEMBER_OF_(R, suffix) CLP_OF_(member, CLP_JOIN_(R, suffix))
@@ -27,18 +27,19 @@
 
 #if defined(CLP_ON_DEVICE_) || defined(__cplusplus)
 
-/* A member is a function that points to it. rusticl gets a copy of its bytes wrong. */
-#define CLP_DEFINE_MEMBER_(Record, tag, first)                        \
-    CLP_INLINE_ CLP_OF_(value, tag)                                   \
-    CLP_PRIVATE_ *CLP_OF_(member, tag)(CLP_PRIVATE_ Record * record_) \
-    {                                                                 \
-        return &record_->first;                                       \
+/* A member is a function that points to one of its elements. rusticl gets a copy of its bytes
+ * wrong. It also crashes on a double, which is a struct there, if such a pointer is indexed. */
+#define CLP_DEFINE_MEMBER_(Record, tag, field, index)                         \
+    CLP_INLINE_ CLP_OF_(value, tag)                                           \
+    CLP_PRIVATE_ *CLP_OF_(member, tag)(CLP_PRIVATE_ Record * record_, int j_) \
+    {                                                                         \
+        (void)j_;                                                             \
+        return &record_->field index;                                         \
     }
-#define CLP_COPY_MEMBER_(To, From, suffix, name)                       \
-    for (int clp_j_ = 0; clp_j_ < CLP_COUNT_OF_(To, suffix); clp_j_++) \
-        CLP_MEMBER_OF_(To, suffix)                                     \
-    (&clp_to_)[clp_j_] =                                               \
-        CLP_IF_SUITED_(To, From, suffix, name, CLP_MEMBER_OF_(From, suffix)(&clp_from_)[clp_j_]);
+#define CLP_COPY_MEMBER_(To, From, suffix, name)                        \
+    for (int clp_j_ = 0; clp_j_ < CLP_COUNT_OF_(To, suffix); clp_j_++)  \
+        *CLP_MEMBER_OF_(To, suffix)(&clp_to_, clp_j_) = CLP_IF_SUITED_( \
+            To, From, suffix, name, *CLP_MEMBER_OF_(From, suffix)(&clp_from_, clp_j_));
 
 #ifdef CLP_ON_DEVICE_
 #define CLP_CONVERT_RECORD_(To, From, record)        \
@@ -61,8 +62,8 @@
 
 /* Standard C has no statements in an expression. So a member is an offset, and the copies are rows
  * of a table. */
-#define CLP_DEFINE_MEMBER_(Record, tag, first) \
-    enum { CLP_OF_(member, tag) = offsetof(Record, first) };
+#define CLP_DEFINE_MEMBER_(Record, tag, field, index) \
+    enum { CLP_OF_(member, tag) = offsetof(Record, field) };
 
 typedef struct {
     size_t to_, from_, bytes_;
