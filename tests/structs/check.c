@@ -101,6 +101,50 @@ Test(check, what_is_provably_aligned_is_left_out)
     cr_assert(result.status == 0 && !*result.out && !*result.err, "%s%s", result.out, result.err);
 }
 
+Test(check, a_test_of_the_low_bits_counts_however_it_is_written)
+{
+    const char *const statements[] = {
+        "uint m = n; if (m & 3) return; x = AT(uint, b, m)",
+        "uint m = n; if (m % 4 != 0) x = 0; else x = AT(uint, b, m)",
+        "if (x > 3 && !(n & 3)) x = AT(uint, b, n)",
+        "x = 0 == n % 4 && AT(uint, b, n)",
+        "if (((n | x) & 3) == 0) x = AT(uint, b, n) + AT(uint, b, x)",
+        "for (uint j = 0; j < n; j++) { if (!x || j % 4) { continue; } x += AT(uint, b, j); }",
+        "global uchar *q = b + n; if ((size_t)q % 4 == 0) for (; x--; q += 4) *(global int *)q = 0",
+        "uint m = n; m -= m & 3; x = AT(uint, b, m) + AT(uint, b, n - n % 4)",
+        "x = AT(uint, b, -(4 * n)) + AT(uint, b, ~(4 * n) + 1) + AT(uint, b, convert_int(4 * x))",
+        "x = n ?: 1; printf(\"%s\", __func__); x = AT(uint, b, n * 4)",
+    };
+    const test_output result = check_statements(statements, CLP_COUNT(statements), 1);
+    cr_assert(result.status == 0 && !*result.out && !*result.err, "%s%s", result.out, result.err);
+}
+
+Test(check, a_test_proves_nothing_beyond_the_code_that_it_guards)
+{
+    const char *const statements[] = {
+        "if (n & 3) x = 0; x = AT(uint, b, n)",
+        "if (x) { if (n & 3) return; } x = AT(uint, b, n)",
+        "if (x || n % 4 == 0) x = AT(uint, b, n)",
+        "if (x && n % 4) return; x = AT(uint, b, n)",
+        "if (n % 4 == 0 && n++) x = AT(uint, b, n)",
+        "if ((n | x) % 4 == 1) x = AT(uint, b, n - 1)",
+        "switch (x) { case 0: x = 1; if (n & 3) break; case 1: x = AT(uint, b, n); }",
+        "uint m = 0; while (x) { if (m % 8) continue; m += 2; } x = AT(uint, b, m)",
+        "uint m = 4 * n; while (x) if (!(m & 7)) { m++; if (n) break; m = 0; } x = AT(uint, b, m)",
+        "uint m = 4; asm(\"mov.b32 %0, 1;\" : \"=r\"(m)); x = AT(uint, b, m)",
+        "x = AT(uint, b, n - x % 4)",
+        "uint m = 4 * n; m *= 0.25f; x = AT(uint, b, m)",
+        "x = AT(uint, b, ~(4 * n))",
+    };
+    const test_output result = check_statements(statements, CLP_COUNT(statements), 1);
+    cr_assert_str_empty(result.err);
+    for (size_t i = 0; i < CLP_COUNT(statements); i++) {
+        char place[32];
+        snprintf(place, sizeof place, "k.cl:%zu:", FIRST_LINE + i);
+        HAS(result.out, place);
+    }
+}
+
 Test(check, a_function_is_judged_by_its_callers)
 {
     const test_output result = CLPOOL(

@@ -1,6 +1,7 @@
 /* Runs a program on residues in place of numbers, until nothing changes. An lvalue yields its
  * address. A parameter has what holds for all the calls. An assignment replaces a variable's value,
- * but within a branch or a loop that the variable outlives, it only widens it.
+ * but within a branch or a loop that the variable outlives, it only widens it. Where a test has
+ * told more of a variable, the code that the test guards works on a copy of it.
  *
  * A pointer's type is trusted once it has been checked, so a mistake is reported where it is made,
  * and not at each later use. */
@@ -14,13 +15,21 @@ enum { BUFFER_ALIGN = 128 };
 
 typedef struct variable {
     residue value, passed;
+    residue stored; /* all that was assigned to this copy */
     unsigned depth; /* of its declaration, in branches and loops; 0 outside functions */
     bool escapes;   /* its address is taken */
 } variable;
 
+/* A variable as it was before a copy took its place. */
+typedef struct original {
+    variable *place, saved;
+    struct original *earlier;
+} original;
+
 typedef struct flow {
     program *program;
     function *function;
+    original *originals;
     unsigned depth;
     unsigned widened; /* the least depth of a variable that was */
     bool unsettled;   /* the whole program needs another pass */
@@ -69,13 +78,103 @@ static residue load(flow *f, const node *lvalue)
 
 static residue store(flow *f, variable *v, residue value)
 {
-    if (v && v->depth == f->depth && !f->function->has_goto) {
+    if (!v)
+        return value;
+    residue_widen(&v->stored, value);
+    if (v->depth == f->depth && !f->function->has_goto) {
         v->value = value;
-    } else if (v && residue_widen(&v->value, value)) {
+    } else if (residue_widen(&v->value, value)) {
         f->widened = (unsigned)clp_min(f->widened, v->depth);
         f->unsettled |= f->function->has_goto;
     }
     return value;
+}
+
+/* ---- Tests of low bits ---- */
+
+static bool is_binary(const node *n, const char *op)
+{
+    return n->cursor.kind == CXCursor_BinaryOperator && node_is(n, op);
+}
+
+static const node *without_conversions(const node *n)
+{
+    while (node_is_conversion(n))
+        n = n->first;
+    return n;
+}
+
+/* The 8 of `x % 8` or `x & 7`, and 1 for anything else. */
+static uint64_t modulus_of(const node *n)
+{
+    if (!(is_binary(n, "%") || is_binary(n, "&")) || !n->last->is_constant)
+        return 1;
+    const uint64_t modulus = n->last->constant + node_is(n, "&");
+    return clp_is_power_of_two(modulus) ? modulus : 1;
+}
+
+static bool has_assignment(const node *n)
+{
+    const node *child = n->first;
+    while (child && !has_assignment(child))
+        child = child->sibling;
+    return child || node_is(n, "=") || node_is(n, "++") ||
+           n->cursor.kind == CXCursor_CompoundAssignOperator;
+}
+
+static void assume_value(flow *f, const node *n, residue known)
+{
+    n = without_conversions(n);
+    if (is_binary(n, "|") && known.low == 0) {
+        assume_value(f, n->first, known);
+        assume_value(f, n->last, known);
+    }
+    variable *const v = named_by(f, n);
+    if (!v || v->depth == 0 || !v->value.reached || known.bits <= v->value.bits)
+        return;
+    original *const o = lasting(1, sizeof *o);
+    *o = (original){v, *v, f->originals};
+    f->originals = o;
+    *v = (variable){.value = known, .passed = v->passed, .depth = f->depth, .escapes = v->escapes};
+}
+
+static void assume_test(flow *f, const node *test, bool holds)
+{
+    test = node_as_written(test);
+    if (node_is(test, "!")) {
+        assume_test(f, test->first, !holds);
+    } else if (node_is(test, holds ? "&&" : "||")) {
+        assume_test(f, test->first, holds);
+        assume_test(f, test->last, holds);
+    } else if (node_is(test, holds ? "==" : "!=")) {
+        const node *const number = test->first->is_constant ? test->first : test->last;
+        const node *const low = node_as_written(number == test->last ? test->first : test->last);
+        if (number->is_constant && modulus_of(low) > 1)
+            assume_value(f, low->first,
+                         residue_of(number->constant, clp_lowest_bit(modulus_of(low))));
+    } else if (!holds && modulus_of(test) > 1) {
+        assume_value(f, test->first, residue_multiple(modulus_of(test)));
+    }
+}
+
+/* Takes it that `test` has come out so, until the next end_assumptions. */
+static void assume(flow *f, const node *test, bool holds)
+{
+    if (!f->function->has_goto && !has_assignment(test))
+        assume_test(f, test, holds);
+}
+
+static void end_assumptions(flow *f, const original *until)
+{
+    for (; f->originals != until; f->originals = f->originals->earlier) {
+        variable *const v = f->originals->place;
+        const variable copy = *v;
+        *v = f->originals->saved;
+        v->escapes = copy.escapes;
+        v->passed = copy.passed;
+        if (copy.stored.reached)
+            store(f, v, residue_join(v->value, copy.stored));
+    }
 }
 
 /* ---- Expressions ---- */
@@ -132,7 +231,9 @@ static residue arithmetic(const node *n, residue a, residue b)
     const uint64_t amount = n->last->is_constant ? n->last->constant : UINT64_MAX;
     if (!a.reached || !b.reached)
         return (residue){0};
-    if (node_is_pointer(n->first) && node_is_pointer(n->last))
+    const enum CXTypeKind right = clang_getCanonicalType(n->last->type).kind;
+    if ((node_is_pointer(n->first) && node_is_pointer(n->last)) || right == CXType_Float ||
+        right == CXType_Double)
         return RESIDUE_UNKNOWN;
     if (node_is_pointer(n))
         return node_is_pointer(n->first) ? residue_apply(op, a, scaled(b, target_of(n->type)))
@@ -158,52 +259,41 @@ static residue run_in_branch(flow *f, node *n)
     return value;
 }
 
-static bool assigns(flow *f, const node *n, const variable *v)
+/* Runs a branch that is taken only if `test` comes out so. */
+static residue run_guarded(flow *f, const node *test, bool holds, node *branch)
 {
-    if (n->parent->cursor.kind != CXCursor_UnexposedExpr && n->is_lvalue && named_by(f, n) == v)
-        return true;
-    const node *child = n->is_lvalue && named_by(f, n) ? NULL : n->first;
-    while (child && !assigns(f, child, v))
-        child = child->sibling;
-    return child != NULL;
+    const original *const outer = f->originals;
+    f->depth++;
+    assume(f, test, holds);
+    const residue value = run(f, branch);
+    end_assumptions(f, outer);
+    f->depth--;
+    return value;
 }
 
-/* Runs a branch that is taken only if `test` holds, as `x % 8 == 0` or `(x & 7) == 0` may. */
-static residue run_guarded(flow *f, const node *test, node *branch)
+/* `x - x % 8` is a multiple of 8, whatever x is. */
+static residue calculated(flow *f, const node *n, residue a, residue b)
 {
-    test = node_as_written(test);
-    if (node_is(test, "&&"))
-        return run_guarded(f, test->first, branch);
-    const node *const low = node_is(test, "==") ? node_as_written(test->first) : NULL;
-    if (!low || !test->last->is_constant || low->cursor.kind != CXCursor_BinaryOperator ||
-        !(node_is(low, "%") || node_is(low, "&")) || !low->last->is_constant)
-        return run_in_branch(f, branch);
-    const node *tested = low->first;
-    while (node_is_conversion(tested))
-        tested = tested->first;
-    variable *const v = named_by(f, tested);
-    const uint64_t modulus = low->last->constant + node_is(low, "&");
-    const residue known = residue_of(test->last->constant, residue_multiple(modulus).bits);
-    if (!v || !clp_is_power_of_two(modulus) || known.bits <= v->value.bits ||
-        f->function->has_goto || assigns(f, branch, v))
-        return run_in_branch(f, branch);
-    const residue before = v->value;
-    v->value = known;
-    const residue value = run_in_branch(f, branch);
-    v->value = before;
-    return value;
+    const node *const rest = node_as_written(n->last);
+    const variable *const v = *n->op == '-' && modulus_of(rest) > 1 && !node_is_pointer(n)
+                                  ? named_by(f, without_conversions(n->first))
+                                  : NULL;
+    return v && a.reached && v == named_by(f, without_conversions(rest->first))
+               ? residue_multiple(clp_max(modulus_of(rest), 1U << residue_zeros(a)))
+               : arithmetic(n, a, b);
 }
 
 static residue binary(flow *f, node *n)
 {
     const bool is_logical = node_is(n, "&&") || node_is(n, "||");
     const residue a = run(f, n->first);
-    const residue b = is_logical ? run_in_branch(f, n->last) : run(f, n->last);
+    const residue b =
+        is_logical ? run_guarded(f, n->first, node_is(n, "&&"), n->last) : run(f, n->last);
     if (n->cursor.kind == CXCursor_CompoundAssignOperator)
-        return store(f, named_by(f, n->first), arithmetic(n, load(f, n->first), b));
+        return store(f, named_by(f, n->first), calculated(f, n, load(f, n->first), b));
     if (n->first->is_lvalue && !node_is(n, ","))
         return store(f, named_by(f, n->first), b);
-    return is_logical ? RESIDUE_UNKNOWN : node_is(n, ",") ? b : arithmetic(n, a, b);
+    return is_logical ? RESIDUE_UNKNOWN : node_is(n, ",") ? b : calculated(f, n, a, b);
 }
 
 static residue unary(flow *f, node *n)
@@ -216,6 +306,8 @@ static residue unary(flow *f, node *n)
             v->escapes = true;
         return operand;
     }
+    if (node_is(n, "-") || node_is(n, "~"))
+        return residue_apply('-', residue_of(node_is(n, "~") ? UINT64_MAX : 0, 64), operand);
     if (!node_is(n, "++"))
         return trusted(RESIDUE_UNKNOWN, n);
     const residue step = scaled(RESIDUE_UNKNOWN, target_of(n->type));
@@ -229,7 +321,7 @@ static residue built_in(const char *name, const residue arguments[3])
         return name[1] == 'u' ? product : residue_apply('+', product, arguments[2]);
     if (!strcmp(name, "clp_deref_")) /* an object is as aligned as its maker asked */
         return residue_multiple(BUFFER_ALIGN);
-    if (matches(name, "@(min|max|clamp)"))
+    if (matches(name, "@(min|max|clamp|convert_?(u)@(int|long))"))
         return residue_join(residue_join(arguments[0], arguments[1]), arguments[2]);
     return RESIDUE_UNKNOWN;
 }
@@ -269,6 +361,29 @@ static void loop(flow *f, node *n)
     f->widened = widened;
 }
 
+static bool always_leaves(const node *n)
+{
+    const enum CXCursorKind kind = n->cursor.kind;
+    return kind == CXCursor_ReturnStmt || kind == CXCursor_BreakStmt ||
+           kind == CXCursor_ContinueStmt ||
+           (kind == CXCursor_CompoundStmt && n->last && always_leaves(n->last));
+}
+
+/* After `if (test) return;` the test is false, as far as the next case of a switch. */
+static void block(flow *f, node *n)
+{
+    const original *const outer = f->originals;
+    for (node *s = n->first; s; s = s->sibling) {
+        if (s->cursor.kind == CXCursor_CaseStmt || s->cursor.kind == CXCursor_DefaultStmt)
+            end_assumptions(f, outer);
+        run(f, s);
+        if (s->cursor.kind == CXCursor_IfStmt && s->first->sibling == s->last &&
+            always_leaves(s->last))
+            assume(f, s->first, false);
+    }
+    end_assumptions(f, outer);
+}
+
 static residue value_of(flow *f, node *n)
 {
     const enum CXCursorKind kind = n->cursor.kind;
@@ -292,12 +407,16 @@ static residue value_of(flow *f, node *n)
         return call(f, n);
     case CXCursor_ConditionalOperator:
     case CXCursor_IfStmt:
-    case CXCursor_SwitchStmt:
         run(f, n->first);
         for (node *branch = n->first->sibling; branch; branch = branch->sibling)
-            value = residue_join(value, branch == n->first->sibling && kind != CXCursor_SwitchStmt
-                                            ? run_guarded(f, n->first, branch)
-                                            : run_in_branch(f, branch));
+            value =
+                residue_join(value, run_guarded(f, n->first, branch == n->first->sibling, branch));
+        return value;
+    case CXCursor_SwitchStmt:
+        run(f, n->first);
+        return run_in_branch(f, n->last);
+    case CXCursor_CompoundStmt:
+        block(f, n);
         return value;
     case CXCursor_ForStmt:
     case CXCursor_WhileStmt:
@@ -308,8 +427,11 @@ static residue value_of(flow *f, node *n)
         f->unsettled |= residue_widen(&f->function->result, run(f, n->first));
         return value;
     default:
-        for (node *child = n->first; child; child = child->sibling)
+        for (node *child = n->first; child; child = child->sibling) {
             run(f, child);
+            if (kind == CXCursor_GCCAsmStmt)
+                store(f, named_by(f, child), RESIDUE_UNKNOWN);
+        }
         return trusted(RESIDUE_UNKNOWN, n);
     }
 }

@@ -37,7 +37,9 @@ static void pass(builder *b, const char *word)
     for (const char *token = b->mark; *token; token = token_end(token)) {
         const size_t length = (size_t)(token_end(token) - token);
         if (word ? length == strlen(word) && !strncmp(token, word, length)
-                 : strchr("0123456789'\"", *token) != NULL) {
+                 : strchr("0123456789'\"", *token) != NULL ||
+                       (*token == '_' && matches(text("%.*s", (int)length, token),
+                                                 "__@(func|?(PRETTY_)FUNCTION)__"))) {
             b->mark = token + length;
             return;
         }
@@ -95,13 +97,22 @@ static bool same_type(CXType a, CXType b)
     return clang_equalTypes(clang_getCanonicalType(a), clang_getCanonicalType(b));
 }
 
-/* The operators that matter are told apart by their types. The compiler converts any operand that
- * is read, so one that is still an lvalue has its address taken, or is stepped. */
+/* The compiler converts any operand that is read, so one that is still an lvalue has its address
+ * taken, or is stepped. Any other has its operator in front. */
 static const char *unary_operator(const node *n)
 {
     if (n->first->is_lvalue)
         return same_type(target_of(n->type), n->first->type) ? "&" : "++";
-    return same_type(target_of(n->first->type), n->type) ? "*" : "";
+    if (same_type(target_of(n->first->type), n->type))
+        return "*";
+    CXTranslationUnit unit = clang_Cursor_getTranslationUnit(n->cursor);
+    const CXSourceLocation start = clang_getRangeStart(clang_getCursorExtent(n->cursor));
+    CXToken *first = NULL;
+    unsigned count = 0;
+    clang_tokenize(unit, clang_getRange(start, start), &first, &count);
+    const char *const op = count > 0 ? take_string(clang_getTokenSpelling(unit, *first)) : "";
+    clang_disposeTokens(unit, first, count);
+    return matches(op, "[-~!]") ? op : "";
 }
 
 static bool is_lvalue(const node *n)
@@ -149,6 +160,12 @@ static enum CXChildVisitResult add_child(CXCursor cursor, CXCursor parent, CXCli
     node *const outer = b->parent;
     if (!clang_isExpression(cursor.kind) && !clang_isStatement(cursor.kind) &&
         cursor.kind != CXCursor_VarDecl)
+        return CXChildVisit_Continue;
+
+    /* libclang shows the `a` of `a ?: b` three times. */
+    if (outer->first && parent.kind == CXCursor_UnexposedExpr &&
+        clang_equalRanges(clang_getCursorExtent(cursor),
+                          clang_getCursorExtent(outer->first->cursor)))
         return CXChildVisit_Continue;
     if (outer->first &&
         (parent.kind == CXCursor_BinaryOperator || parent.kind == CXCursor_CompoundAssignOperator))

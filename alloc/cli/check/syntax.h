@@ -14,7 +14,7 @@
 typedef struct node {
     CXCursor cursor;
     CXType type;
-    const char *op; /* of a binary operator; "&", "*" or "++" (also for --); else "" */
+    const char *op; /* of a binary operator; one of & * - ~ ! ++ (also for --); else "" */
     bool is_lvalue, is_constant;
     bool has_start;    /* a `for` whose first child runs once */
     uint64_t constant; /* as the bits of a long */
