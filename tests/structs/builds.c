@@ -48,6 +48,17 @@ Test(builds, standards_and_flags_that_change_a_layout_count)
     SAYS(CLPOOL("layout", kernel, host, "--host-options=-std=c++7"), 2, "the standard 'c++7'");
 }
 
+Test(builds, an_option_that_only_gcc_knows_is_left_out_and_the_others_count)
+{
+    const char *const kernel = file("k.cl", "struct S { int a[2]; };");
+    const char *const host = file("h.h", "struct S { int a[N + __AVX2__]; };");
+    const test_output result =
+        CLPOOL("layout", kernel, host, "--host-options",
+               "--target=x86_64-linux-gnu -maccumulate-outgoing-args -DN=1 -march=future -mavx2");
+    SAYS(result, 0, "agree");
+    HAS(result.err, "'-march=future' is left out");
+}
+
 Test(builds, the_hosts_options_can_come_from_a_compilation_database)
 {
     cr_assert_eq(mkdir(scratch_path("inc"), 0700), 0);

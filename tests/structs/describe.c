@@ -114,6 +114,11 @@ Test(describe, a_name_that_is_reserved_for_the_system_loses_its_underscores)
 {
     SAYS(GENERATE("struct S { int on : 1, __reserved_1 : 31; int _own; };", "--layout=natural"), 0,
          "int reserved_1 : 31", "int _own");
+    SAYS(GENERATE("struct S { union { int __word; struct { short __pad, mtu; }; } __u; };",
+                  "--layout=natural"),
+         0, "int u_word", "short u_pad", "short u_mtu");
+    SAYS(GENERATE("struct S { union { int __word; float f; } u; };", "--layout=natural"), 0,
+         "int u___word");
 }
 
 Test(describe, json_gives_each_fields_type)

@@ -50,6 +50,45 @@ Test(verdicts, nothing_harmful_passes_in_silence)
          1, "field 'pad'");
 }
 
+Test(verdicts, a_complex_number_is_two_floats)
+{
+    SAYS(compare_fields("float2 z;", "float _Complex z;"), 0, "agree");
+    SAYS(compare_fields("int n; float2 z;", "int n; float _Complex z;"), 1,
+         "8 on the device and 4");
+    const char *const host = "#include <complex>\nstruct S { std::complex<double> z[3]; };";
+    SAYS(layout("struct S { double2 z[3]; };", host), 0, "agree");
+    SAYS(layout("struct S { long2 z[3]; };", host), 1, "field 'z'");
+}
+
+Test(verdicts, what_the_kernels_do_with_a_field_tells_whether_it_is_padding)
+{
+    const struct {
+        const char *device, *code, *host;
+        int status;
+        const char *words;
+    } rows[] = {
+        {"pad", "o[s->pad] = 1", "float pad", 1, "field 'pad'"},
+        {"pad", "s->pad += 1", "float pad", 1, "field 'pad'"},
+        {"pad", "atomic_inc(&s->pad)", "float pad", 1, "field 'pad'"},
+        {"pad", "s->pad = *o", "float pad", 0, "warning (device): field 'pad'"},
+        {"pad", "*o = s->a", "float pad", 0, "agree"},
+        {"pad[1]", "s->pad[0] = 0", "float mass", 0, "agree"},
+        {"pad_a", "*o = s->a", "float mass", 0, "'pad_a' is taken for padding"},
+        {"pad_a", "s->pad_a = 1", "float mass", 1, "field 'pad_a'"},
+        {"pad_a", "*o = s->a", "float pad_a", 1, "field 'pad_a'"},
+    };
+    for (size_t i = 0; i < CLP_COUNT(rows); i++) {
+        char kernel[256], host[64];
+        snprintf(
+            kernel, sizeof kernel,
+            "struct S { int a, %s; };\nkernel void k(global struct S *s, global int *o) { %s; }",
+            rows[i].device, rows[i].code);
+        snprintf(host, sizeof host, "struct S { int a; %s; };", rows[i].host);
+        SAYS(layout(kernel, host), rows[i].status, rows[i].words);
+    }
+    SAYS(compare_fields("int padding;", "float padding;"), 0, "if it holds data");
+}
+
 Test(verdicts, a_fix_suits_the_side_that_it_is_for)
 {
     const char *const rows[][3] = {
@@ -74,6 +113,8 @@ Test(verdicts, only_structs_that_a_kernels_parameters_reach_can_mismatch)
         "kernel void k(struct S s) {}",
         "struct Outer { global struct S *s; };\nkernel void k(constant struct Outer *o) {}",
         "kernel void k(global uchar *p) { ((global struct S *)p)->a = 1; }",
+        "kernel void k(global uchar *p) { ((global struct S *)p)[1] = (struct S){1}; }",
+        "kernel void k(global uchar *p) { *p = ((struct S *)p)->a; }",
         "kernel void k(global int *p) { struct S s = {*p}; *p = s.a; }",
     };
     for (size_t i = 0; i < CLP_COUNT(kernels); i++) {

@@ -210,6 +210,11 @@ static difference first_by_name(record *device)
     for (member *d = device->root.next; d; d = d->next) {
         const member *const h = d->twin;
         const bool counts = h && !d->is_padding && !h->is_padding && !d->is_waived && !h->is_waived;
+        if (h && d->is_padding && !d->is_unused && !d->is_waived && d->count == 1 &&
+            (d->kind == MEMBER_FLOAT) != (h->kind == MEMBER_FLOAT))
+            d->remark = text("field '%s' is '%s' on the device and '%s' on the host; if it holds "
+                             "data, give it one type",
+                             d->path, d->declaration, h->declaration);
         const char *const what = counts ? how_twins_differ(d, h) : NULL;
         if (!what)
             continue;

@@ -56,8 +56,9 @@ typedef struct member {
 
     const char *file; /* where it is declared; NULL for a base class */
     unsigned position;
-    bool is_read;  /* by some function of its file */
-    bool accepted; /* the user knows that it differs */
+    bool is_read;   /* by some function of its file */
+    bool is_unused; /* its file has kernels, and no function there names it */
+    bool accepted;  /* the user knows that it differs */
 
     clp_field wish; /* what the options of `generate` say of it */
 

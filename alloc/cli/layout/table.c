@@ -1,10 +1,10 @@
 /* The library places the fields anew, except where they must stay as the compiler put them: within
  * a union, and if holes are kept. There every gap is spelled out. */
-#include "table.h"
-
 #include "base/arith.h"
 #include "layout/layout.h"
+
 #include "memory.h"
+#include "table.h"
 
 #include <string.h>
 
@@ -135,6 +135,14 @@ static bool has_bit_fields(const member *m)
     return false;
 }
 
+/* Whether it ends the name of a union's single field, as `__x` does in `u___x`. */
+static bool ends_union_name(const member *m)
+{
+    const member *const u = m->parent;
+    return u && u->kind == MEMBER_UNION && *u->name && strncmp(u->name, "__", 2) != 0 &&
+           !strcmp(whole_union(u).name, path_join(u->name, m->name));
+}
+
 /* NOLINTBEGIN(misc-no-recursion): as deep as the tree, which is bounded */
 
 static clp_field field_for(builder *b, const level *l, const member *m)
@@ -159,7 +167,7 @@ static clp_field field_for(builder *b, const level *l, const member *m)
         field.is_union = field.is_packed = m->kind == MEMBER_UNION;
         field.keep_aligned = field.is_union && !l->in_union && whole_union(m).keep_aligned;
     }
-    if (b->request->name && !l->in_union && !strncmp(field.name, "__", 2))
+    if (b->request->name && !strncmp(field.name, "__", 2) && !ends_union_name(m))
         field.name += strspn(field.name, "_"); /* as in system headers, which users cannot edit */
     field.align = narrow(clp_max(field.align, m->asked_align));
     field.keep_aligned |= wish->keep_aligned || (m->is_atomic && !l->in_union);

@@ -27,6 +27,12 @@ static bool stands_for(const member *leaf, const member *nested)
            (!nested->twin || member_is_leaf(nested->twin));
 }
 
+/* A field such as `pad_a` or `tailPadding`, which only the device has and no kernel uses. */
+static bool is_idle_filler(const member *m)
+{
+    return m->is_unused && !m->twin && may_be_padding(m);
+}
+
 /* Whether a number of `a`, at `a_at`, and one of `b` that it overlaps make sense as each other. */
 static bool numbers_fit(const member *a, uint64_t a_at, const member *b, uint64_t b_at)
 {
@@ -101,6 +107,10 @@ static bool number_fits(search *s, member *m, uint64_t lane, bool is_first)
         m->remark = text("field '%s' lies where the %s has a hole; if it holds data, declare it "
                          "there too",
                          m->path, other);
+    else if (c.fit == FIT_CLASH && is_idle_filler(m))
+        m->remark =
+            text("field '%s' is taken for padding, since no kernel uses it; the host has %s there",
+                 m->path, s->found.across);
     else if (c.fit == FIT_FOURTH_LANE && (!is_first || may_be_spare || !strcmp(m->name, "w")))
         m->remark = text("field '%s' reaches into %s on the %s; keep no data there, since a store "
                          "of the vector may overwrite it",
@@ -114,7 +124,7 @@ static bool number_fits(search *s, member *m, uint64_t lane, bool is_first)
         m->remark = text("'%s' lies across from '%s' on the host, which has another shape",
                          m->declaration, c.with->declaration);
     else
-        return c.fit >= FIT_PADDING;
+        return c.fit >= FIT_PADDING || (c.fit == FIT_CLASH && is_idle_filler(c.with));
     return true;
 }
 

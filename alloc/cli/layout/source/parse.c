@@ -46,7 +46,7 @@ static const char **add_device_flags(const char **end, unsigned ways, const char
     const int version = matches(standard, "??1.?")          ? 120
                         : matches(standard, "*@(3.0|2021)") ? 300
                                                             : 200;
-    end = ADD(end, "-xcl", "--target=spir64", "-nostdlibinc", "-D__IMAGE_SUPPORT__=1",
+    end = ADD(end, "-xcl", "--target=spir64", "-nostdlibinc", "-fasm", "-D__IMAGE_SUPPORT__=1",
               "-include" STAND_INS "/permissive.h", "-isystem" STAND_INS "/device",
               text("-cl-std=%s", standard), text("-D__OPENCL_VERSION__=%d", version));
     if (ways & WITH_ACCESSORS)

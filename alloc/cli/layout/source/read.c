@@ -72,7 +72,11 @@ static CXType unwrap(reader *r, member *m, CXType type, type_names *names)
             type = clang_Type_getValueType(type);
         } else if (is_array(canonical) || canonical.kind == CXType_Atomic) {
             type = canonical;
-        } else if (!strncmp(take_string(clang_getTypeSpelling(canonical)), "std::array<", 11)) {
+        } else if (canonical.kind == CXType_Complex && !r->source->is_device) {
+            add_dimension(m, 2);
+            type = clang_getElementType(canonical);
+        } else if (matches(take_string(clang_getTypeSpelling(canonical)),
+                           "std::@(array|complex)<*")) {
             const CXType element = clang_Type_getTemplateArgumentAsType(type, 0);
             if (clang_Type_getSizeOf(canonical) <= 0 || clang_Type_getSizeOf(element) <= 0)
                 return canonical;
@@ -182,7 +186,9 @@ static enum CXVisitorResult visit_field(CXCursor field, CXClientData data)
     CXFile file = NULL;
     clang_getExpansionLocation(clang_getCursorLocation(field), &file, NULL, NULL, &m->position);
     m->file = take_string(clang_getFileName(file));
-    m->is_read = facts_of(r->source, field)->marks & MARK_READ;
+    const unsigned marks = facts_of(r->source, field)->marks;
+    m->is_read = marks & MARK_READ;
+    m->is_unused = r->source->has_kernels && !(marks & (MARK_READ | MARK_WRITTEN));
     m->accepted |= has_ignore_comment(field);
     if (clang_Cursor_isBitField(field)) {
         m->kind = MEMBER_BITS;

@@ -119,13 +119,45 @@ static bool is_cpp(const source *s)
                                   : matches(s->files[0].Filename, "*.@(hpp|hxx|hh|cpp|cxx|cc)"));
 }
 
-static source *find_way(const source *start)
+/* An error in the command line has no place in a file. */
+static bool refuses_options(const source *s)
+{
+    return !s->unit || (s->num_errors > 0 && matches(s->errors[0].text, "?(fatal )error: *"));
+}
+
+/* Some of gcc's -m options, and its newest processors, are unknown to libclang. */
+static word_list known_flags(const source *s)
+{
+    source probe = *s;
+    probe.build = (build_flags){0};
+    probe.files = stand_ins_after(&(struct CXUnsavedFile){"probe.c", "", 0}, &probe.num_files);
+    word_list known = {0};
+    for (size_t i = 0; i < s->build.flags.count; i++) {
+        const char *const flag = s->build.flags.words[i];
+        probe.build.flags = known;
+        word_list_add(&probe.build.flags, flag);
+        source *const tried = matches(flag, "-m*") ? parsed_like(&probe, s->ways) : NULL;
+        if (tried && refuses_options(tried))
+            cli_error("note: the compiler option '%s' is left out", flag);
+        else
+            known = probe.build.flags;
+        source_close(tried);
+    }
+    return known;
+}
+
+static source *find_way(source *start)
 {
     /* Some ways help only after another has: cl_float4 for a foreign target needs stand-ins. */
     static const unsigned ways[] = {
         AS_CPP,        WITH_STAND_INS,    AS_CPP, WITH_ACCESSORS, AS_OPENCL_2,
         WITH_CL_TYPES, WITH_KERNEL_TYPES, AS_CPP};
     source *best = parsed_like(start, is_cpp(start) ? AS_CPP : 0);
+    if (refuses_options(best)) {
+        start->build.flags = known_flags(best);
+        source_close(best);
+        best = parsed_like(start, best->ways);
+    }
     for (size_t i = 0; i < CLP_COUNT(ways) && best->num_errors > 0; i++) {
         if (best->ways & ways[i] || !is_worth_trying(best, ways[i]))
             continue;

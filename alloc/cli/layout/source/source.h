@@ -57,7 +57,8 @@ enum {
     MARK_WITHIN_COMPARED = 4, /* it is part of one that was compared */
     MARK_WITHIN_AGREEING = 8, /* and was no mismatch */
     MARK_READ = 16,           /* some function reads this field */
-    MARK_ACCEPTED = 32        /* by --ignore */
+    MARK_WRITTEN = 32,        /* or assigns to it */
+    MARK_ACCEPTED = 64        /* by --ignore */
 };
 
 /* An --ignore NAME.FIELD. */
@@ -174,7 +175,7 @@ bool is_kernel(CXCursor function);
 /* What a pointer points to, or an array holds. libclang shows a parameter `T a[4]` as an array. */
 CXType target_of(CXType type);
 
-/* Fills in `has_kernels`, and sets MARK_CROSSES, MARK_STANDS_ALONE and MARK_READ. */
+/* Fills in `has_kernels`, and sets MARK_CROSSES, MARK_STANDS_ALONE, MARK_READ and MARK_WRITTEN. */
 void uses_collect(source *s);
 
 /* Marks the structs that are part of this one, at any depth. */

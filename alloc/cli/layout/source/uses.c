@@ -38,6 +38,7 @@ CXType target_of(CXType type)
 typedef struct reach {
     source *source;
     unsigned mark;
+    CXCursor assigned; /* the cursor visited last, if an assignment writes to it */
 } reach;
 
 static enum CXVisitorResult mark_field(CXCursor field, CXClientData data);
@@ -69,7 +70,8 @@ static enum CXVisitorResult mark_field(CXCursor field, CXClientData data)
 
 void uses_mark_parts(source *s, CXCursor definition, unsigned mark)
 {
-    clang_Type_visitFields(clang_getCursorType(definition), mark_field, &(reach){s, mark});
+    clang_Type_visitFields(clang_getCursorType(definition), mark_field,
+                           &(reach){.source = s, .mark = mark});
 }
 
 /* ---- Functions ---- */
@@ -88,7 +90,8 @@ static bool reinterprets(CXCursor outer, CXCursor inner)
 {
     const CXType to = clang_getCanonicalType(target_of(clang_getCursorType(outer)));
     const CXType from = clang_getCanonicalType(target_of(clang_getCursorType(inner)));
-    return to.kind == CXType_Record && clang_isExpression(inner.kind) && is_in_buffer(to) &&
+    return to.kind == CXType_Record && clang_isExpression(inner.kind) &&
+           (is_in_buffer(to) || is_in_buffer(from)) &&
            !clang_equalCursors(clang_getTypeDeclaration(to), clang_getTypeDeclaration(from));
 }
 
@@ -99,12 +102,17 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
         clang_Location_isInSystemHeader(clang_getCursorLocation(cursor)))
         return CXChildVisit_Continue;
 
-    /* An operand that is read is converted first, and one that is assigned to is not. */
+    /* An operand that is read is converted first, and one that is assigned to is not. What is
+     * written then goes on in each first child, but not in an index. */
     const bool is_converted = parent.kind == CXCursor_UnexposedExpr;
-    if (cursor.kind == CXCursor_ArraySubscriptExpr && parent.kind == CXCursor_BinaryOperator)
-        return CXChildVisit_Continue;
-    if (cursor.kind == CXCursor_MemberRefExpr && is_converted)
-        facts_of(r->source, clang_getCursorReferenced(cursor))->marks |= MARK_READ;
+    const bool is_field = cursor.kind == CXCursor_MemberRefExpr;
+    const bool is_assigned = parent.kind == CXCursor_BinaryOperator
+                                 ? is_field || cursor.kind == CXCursor_ArraySubscriptExpr
+                                 : clang_equalCursors(parent, r->assigned);
+    r->assigned = is_assigned ? cursor : clang_getNullCursor();
+    if (is_field)
+        facts_of(r->source, clang_getCursorReferenced(cursor))->marks |=
+            is_assigned ? MARK_WRITTEN : MARK_READ;
     if (!r->source->is_device)
         return CXChildVisit_Recurse;
 
@@ -125,5 +133,6 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
 
 void uses_collect(source *s)
 {
-    clang_visitChildren(clang_getTranslationUnitCursor(s->unit), visit, &(reach){s, MARK_CROSSES});
+    clang_visitChildren(clang_getTranslationUnitCursor(s->unit), visit,
+                        &(reach){s, MARK_CROSSES, clang_getNullCursor()});
 }
