@@ -106,10 +106,10 @@ static bool may_collect(const clp_pool *pool, const clp_disposal *how)
  * then finds the batch idle, and still in the host's cache. */
 static void close_pinned_batch(clp_pool *pool, cl_command_queue queue, uint64_t size)
 {
-    const clp_lane *const lane = clp_lane_find(&pool->order.lanes, queue);
-    if (lane && !lane->sealed && pool->order.pending + size > clp_pinned_batch(size) &&
-        clp_mutex_try(&pool->store.growth)) {
-        clp_order_seal(&pool->order, false);
+    clp_lane *const lane = clp_lane_find(&pool->order.lanes, queue);
+    if (lane && lane->open && !lane->sealed &&
+        pool->order.pending + size > clp_pinned_batch(size) && clp_mutex_try(&pool->store.growth)) {
+        clp_order_seal_lane(&pool->order, lane);
         clp_mutex_unlock(&pool->store.growth);
     }
 }

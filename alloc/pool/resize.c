@@ -2,6 +2,7 @@
 
 #include "pool/collect.h"
 #include "pool/locate.h"
+#include "pool/store/growth.h"
 #include "pool/store/handle.h"
 #include "pool/thread/slot.h"
 
@@ -79,14 +80,20 @@ static void shorten(clp_pool *pool, clp_node_id id, uint64_t size, clp_lane *lan
 
 static bool may_resize(clp_pool *pool, clp_node_id id, uint64_t footprint, clp_lane *lane)
 {
+    const clp_settings *const settings = &pool->store.settings;
     const clp_node *const block = clp_block(&pool->store, id);
+    const clp_chunk *const chunk = clp_block_chunk(block);
     const clp_lane *const owing = clp_order_owing(&pool->order, block->stamp);
-    /* With no queue, a new buffer is for anyone to use. Other kinds keep the queue that they had.
-     */
-    const bool is_in_order =
-        !owing || owing == lane || !clp_kinds[clp_block_kind(block)].has_handle;
-    return clp_block_chunk(block)->tier != CLP_TIER_WHOLE && is_in_order &&
-           has_room(pool, id, footprint, lane);
+    if (!clp_kinds[chunk->memory.kind].has_handle)
+        return has_room(pool, id, footprint, lane); /* it keeps the queue that it had */
+    /* A loose buffer keeps its handle. Any other needs a new one, across the old. */
+    const bool has_handle_for_it =
+        chunk->tier == CLP_TIER_WHOLE
+            ? settings->loose_sizes &&
+                  chunk->memory.size <= clp_need_whole(settings, footprint, true).largest_chunk
+            : !(settings->quirks & CLP_QUIRK_OVERLAP_CRASHES);
+    /* With no queue, a new buffer is for anyone to use. */
+    return has_handle_for_it && (!owing || owing == lane) && has_room(pool, id, footprint, lane);
 }
 
 /* Swaps the handle of a held block for one of `size` bytes, and makes sure that the lane can take
@@ -111,20 +118,22 @@ static bool resize_node(clp_pool *pool, clp_node_id id, const clp_request *reque
                         cl_mem *surplus)
 {
     clp_store *const store = &pool->store;
-    const uint64_t footprint = clp_footprint(request->kind, request->size, request->align);
+    const bool is_whole = clp_block_chunk(clp_block(store, id))->tier == CLP_TIER_WHOLE;
+    const uint64_t footprint =
+        is_whole ? request->size : clp_footprint(request->kind, request->size, request->align);
     if (!clp_nodes_reserve(&store->blocks.nodes) || !may_resize(pool, id, footprint, lane))
         return false;
     const clp_node old = *clp_block(store, id);
     const clp_place place = clp_block_place(&old);
-    const bool grows = request->size > clp_block_requested(&old);
+    const bool keeps_rest = is_whole || request->size > clp_block_requested(&old);
     clp_block_end_life(&store->blocks, clp_index_link(&store->blocks, &place, false));
-    if (grows) {
+    if (keeps_rest) {
         extend(pool, id, footprint);
         clp_headroom_keep(store, id, footprint);
     }
-    const bool done = !clp_kinds[request->kind].has_handle ||
+    const bool done = is_whole || !clp_kinds[request->kind].has_handle ||
                       (*surplus = swap_handle(pool, id, request->size, lane));
-    if (done && !grows)
+    if (done && !keeps_rest)
         shorten(pool, id, footprint, lane);
 
     /* After a failure, what it has gained is its headroom. */
@@ -152,13 +161,6 @@ static bool resize_slot(clp_store *store, clp_found *found, const clp_request *r
     return true;
 }
 
-static bool can_stay(clp_store *store, clp_kind kind)
-{
-    /* With guards a block moves instead, which gives it new ones and poisons the old. */
-    return !store->settings.guard_bytes &&
-           !(clp_kinds[kind].has_handle && store->settings.quirks & CLP_QUIRK_OVERLAP_CRASHES);
-}
-
 bool clp_block_resize(clp_pool *pool, clp_place *place, const clp_request *request)
 {
     clp_store *const store = &pool->store;
@@ -166,8 +168,9 @@ bool clp_block_resize(clp_pool *pool, clp_place *place, const clp_request *reque
     cl_mem surplus = NULL;
     clp_found found;
     clp_lock(store);
+    /* With guards a block moves instead, which gives it new ones and poisons the old. */
     const bool done =
-        can_stay(store, place->kind) &&
+        !store->settings.guard_bytes &&
         clp_lane_open_served(&pool->order.lanes, request->queue, &lane) == CL_SUCCESS &&
         clp_locate(pool, place, request->state, &found) == CL_SUCCESS &&
         (found.slab || clp_block_is_slot(clp_block(store, found.id))

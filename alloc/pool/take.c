@@ -24,20 +24,23 @@ static void plan_block(const clp_store *store, clp_job *job)
     const uint64_t footprint = whole ? size : clp_footprint(request->kind, size, request->align);
     job->footprint = clp_max(request->size, clp_min(footprint, ceiling));
     job->size_class = NULL;
+
+    /* Headroom is of no use to a block that cannot grow in place. Under a limit it takes a little
+     * of what is left, or as much as any block may strand. */
+    const uint64_t left = clp_max((settings->limit - store->reserved) / 8, settings->limit / 64);
+    const uint64_t headroom =
+        clp_min(request->headroom, clp_min(left, clp_excess(ceiling, job->footprint) / 2));
     if (whole) {
         job->need =
             clp_need_whole(settings, job->footprint, settings->loose_sizes && !request->whole);
+        job->need.size = clp_min(job->footprint + headroom, job->need.largest_chunk);
         return;
     }
-    /* Headroom is of no use to a block that cannot grow in place, and takes little of what is left.
-     */
-    const uint64_t affordable =
-        clp_min((settings->limit - store->reserved) / 8, clp_excess(ceiling, job->footprint) / 2);
-    const uint64_t headroom =
-        same_buffer_only || settings->guard_bytes ? 0 : clp_min(request->headroom, affordable);
+    const bool must_move = same_buffer_only || settings->guard_bytes;
     job->need =
         clp_need_carved(settings, request->kind,
-                        job->footprint + clp_align_down(headroom, request->align), request->align);
+                        job->footprint + (must_move ? 0 : clp_align_down(headroom, request->align)),
+                        request->align);
     job->need.handle_size = same_buffer_only ? request->size : 0;
 }
 

@@ -121,6 +121,33 @@ Test(costs, finished_frees_and_their_events_and_queues_do_not_pile_up)
     }
 }
 
+Test(costs, a_backlog_is_dropped_by_resizes_that_stay_in_place)
+{
+    start(rows, 0);
+    cl_mem buffer = clp_buffer_alloc(pool, NULL, 8 * KIB, NULL);
+    for (size_t step = 0; step < 1000; step++)
+        cycle(rows, AFTER_AN_EVENT, step);
+    run_all();
+    for (size_t step = 0; step < MANY; step++)
+        buffer = clp_buffer_realloc(pool, NULL, buffer, 8 * KIB - step % 2, NULL);
+    cr_assert(buffer && retained() == 0, "%d retained", (int)retained());
+}
+
+Test(costs, pinned_frees_put_markers_on_their_own_queue_alone)
+{
+    start(rows, 0);
+    cl_command_queue uploads = clp_simulated_handle(&queues[1]);
+    block staged[100];
+    for (size_t i = 0; i < CLP_COUNT(staged); i++)
+        staged[i] = take(CLP_KIND_PINNED, NULL, MIB);
+    cycle(rows, ON_A_QUEUE, 0);
+    const uint64_t markers = queues[0].events_made;
+    for (size_t i = 0; i < 20; i++)
+        give(uploads, staged[i]);
+    run_all();
+    cr_assert(queues[1].events_made > 0 && queues[0].events_made == markers);
+}
+
 Test(costs, a_backlog_is_dropped_in_small_batches_by_calls_that_name_no_queue)
 {
     FOR_EACH_ROW_AND_WAY(row, how)
@@ -160,19 +187,23 @@ Test(costs, buffers_that_grow_in_steps_copy_bytes_in_proportion_to_their_final_s
 {
     enum { FINAL = 4 * MIB };
     cl_command_queue users[] = {NULL, open_queue(true), open_queue(false)};
-    for (size_t i = 0; i < 4 * CLP_COUNT(users); i++) {
+    for (size_t i = 0; i < 8 * CLP_COUNT(users); i++) {
         const size_t count = i % 2 ? 3 : 1; /* which get in each other's way */
-        use_config((clp_pool_config){.limit = i / 2 % 2 * 4 * count * FINAL});
+        const bool limited = i / 2 % 2, loose = i / 4 % 2;
+        use_config((clp_pool_config){.limit = limited ? 4 * count * FINAL : 0,
+                                     .flags = loose ? CLP_MEM_LOOSE_SIZE : 0});
         driver_of(pool)->copy = count_copy;
         cl_mem buffers[3] = {0};
         copied = 0;
         for (size_t step = 0; step < count * FINAL / 4096; step++) {
             cl_mem *const one = &buffers[step % count];
-            if (!(*one = clp_buffer_realloc(pool, users[i / 4], *one, (step / count + 1) * 4096,
+            if (!(*one = clp_buffer_realloc(pool, users[i / 8], *one, (step / count + 1) * 4096,
                                             NULL)))
                 cr_assert_fail("%s", clp_last_error());
         }
-        cr_assert(copied > 0 && copied <= 5 * count * FINAL, "case %zu: %d MiB", i,
+        /* A loose buffer's room is at most a 64th of the limit, so here it moves 16 times. */
+        const size_t times = limited && loose ? 9 : 5;
+        cr_assert(copied > 0 && copied <= times * count * FINAL, "case %zu: %d MiB", i,
                   (int)(copied / MIB));
     }
 }

@@ -1,4 +1,5 @@
 /* The public calls for buffers. */
+#include "pool/collect.h"
 #include "pool/free.h"
 #include "pool/locate.h"
 #include "pool/owned.h"
@@ -82,6 +83,7 @@ static cl_int check_queue(clp_pool *pool, cl_command_queue queue, bool *in_order
 {
     clp_lane *lane = NULL;
     clp_lock(&pool->store);
+    clp_collect_routinely(pool); /* a resize in place is neither an allocation nor a free */
     const cl_int status = clp_lane_open_served(&pool->order.lanes, queue, &lane);
     *in_order = !lane || lane->in_order;
     clp_lane_close(&pool->order.lanes, lane);

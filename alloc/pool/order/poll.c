@@ -15,8 +15,10 @@ clp_effort clp_order_routine(const clp_order *order)
     return (clp_effort){.visits = visits, .misses = visits, .is_routine = true};
 }
 
-static void seal(clp_store *store, clp_lane *lane)
+void clp_order_seal_lane(clp_order *order, clp_lane *lane)
 {
+    clp_store *const store = order->lanes.store;
+    assert(clp_locked_both(store) && lane->open);
     clp_fence *const fence = lane->open->fences;
     lane->open = NULL;
     lane->sealed++;
@@ -41,7 +43,7 @@ static outcome visit(clp_order *order, clp_waiter *waiter, const clp_effort *eff
     if (lane && lane->open == waiter) {
         if (lane->sealed)
             return WAITS;
-        seal(order->lanes.store, lane);
+        clp_order_seal_lane(order, lane);
         return SEALED;
     }
     const bool may_block = waiter->number && waiter->number <= effort->horizon;
@@ -114,7 +116,7 @@ uint64_t clp_order_seal(clp_order *order, bool owned)
     const uint64_t horizon = order->last_number;
     CLP_FOR_EACH (clp_lane, lane, &order->lanes.all, in_all)
         if (lane->open && lane->open->number <= horizon)
-            seal(order->lanes.store, lane);
+            clp_order_seal_lane(order, lane);
     return horizon;
 }
 

@@ -26,6 +26,9 @@ clp_effort clp_order_routine(const clp_order *order);
 /* Finishes waiters, as clp_order_finish does, and seals epochs. Returns whether it sealed any. */
 bool clp_order_poll(clp_order *order, clp_effort effort, clp_node_id *finished);
 
+/* Ends the lane's open epoch with a marker. */
+void clp_order_seal_lane(clp_order *order, clp_lane *lane);
+
 /* Seals every open epoch, and returns the *horizon*: the number of the last waiter so far. Those up
  * to it depend on no later command. With `owned`, it first opens one for each queue that has owned
  * buffers, which the user may have released. */
