@@ -35,6 +35,52 @@ Test(holding, phases_of_different_sizes_and_kinds_reuse_each_others_memory)
     }
 }
 
+/* A chunk has only so many sub-buffers, so the tiny ones cannot fill those of the large. */
+Test(holding, phases_of_tiny_buffers_do_not_strand_the_chunks_of_larger_ones)
+{
+    enum { PHASE = 64 * MIB };
+    static block all[PHASE / 512];
+    for (size_t tiny = 512; tiny <= 2 * KIB; tiny *= 2) {
+        use_limit(0);
+        for (size_t phase = 0; phase < 4; phase++) {
+            const size_t size = phase % 2 ? tiny : 32 * KIB;
+            for (size_t i = 0; i < PHASE / size; i++)
+                all[i] = take(CLP_KIND_BUFFER, NULL, size);
+            for (size_t i = 0; i < PHASE / size; i++)
+                give(NULL, all[i]);
+        }
+        cr_assert_leq(stats().peak_reserved, PHASE / 100 * 115, "size %zu", tiny);
+    }
+}
+
+Test(holding, a_temporary_freed_on_a_queue_is_not_split_while_an_idle_hole_fits_better)
+{
+    FOR_EACH_DEVICE_KIND(kind)
+    {
+        holding_open();
+        cl_command_queue queue = open_queue(true);
+        const block idle = take(kind, NULL, 16 * MIB), temporary = take(kind, queue, 64 * MIB);
+        give(NULL, idle);
+        cl_event gate = close_gate(queue);
+        give(queue, temporary);
+        take(kind, queue, 12 * MIB);
+        take(kind, queue, 64 * MIB);
+        open_gate(gate);
+        cr_assert_eq(stats().driver_allocations, 2, "kind %d", kind);
+    }
+}
+
+Test(holding, large_blocks_of_unlike_sizes_fill_a_limit)
+{
+    FOR_EACH_KIND(kind) for (uint64_t number = 0; number < 20; number++)
+    {
+        use_limit(512 * MIB);
+        uint64_t seed = number;
+        for (size_t live = 0; live < 505 * MIB;)
+            live += take(kind, NULL, 2 * MIB + 512 * (1 + clp_random_below(&seed, 2048))).at.size;
+    }
+}
+
 Test(holding, blocks_that_fit_a_limit_exactly_get_it_in_any_order)
 {
     FOR_EACH_KIND(kind) for (int small_at = 0; small_at < 4; small_at++)

@@ -77,7 +77,8 @@ clp_node_id clp_order_park(clp_order *order, clp_node_id id, clp_waiter **waiter
 
 /* ---- Taking back ---------------------------------------------------------------------------- */
 
-/* A held block or slot from what was freed on the lane, or none. Nodes must be reserved. */
+/* A held block or slot from what was freed on the lane. It is none if the lane has no room, or an
+ * idle hole fits better. Nodes must be reserved. */
 clp_node_id clp_order_take(clp_order *order, clp_lane *lane, const clp_need *need);
 clp_node_id clp_order_take_slot(clp_order *order, clp_lane *lane, clp_kind kind, uint64_t stride);
 

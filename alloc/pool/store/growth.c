@@ -57,6 +57,9 @@ static uint64_t ordinary_size(const clp_store *store, const clp_need *need, uint
     const uint64_t batch = need->kind == CLP_KIND_PINNED ? clp_pinned_batch(need->size) : 0;
     const uint64_t size =
         clp_min(clp_max(clp_max(share, batch), 256 * CLP_KIB), need->largest_chunk - 3);
+    /* Under a limit, what a chunk for only a few such blocks leaves over soon adds up. */
+    if (need->size > store->settings.limit / 256)
+        return least;
     /* Requests come in runs of one size, and a whole multiple then leaves no rest. But a large
      * chunk for two or three would be a third wasted once they come back a little larger. */
     if (size > 8 * CLP_MIB && size < 4 * need->size)

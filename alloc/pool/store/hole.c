@@ -54,11 +54,20 @@ static bool is_out_of_handles(const clp_store *store, const clp_node *hole, cons
            !store->handles.crowded;
 }
 
+/* A chunk that runs out of handles strands the rest of its bytes. Once much is lost so, an idle one
+ * is not begun with buffers that cannot fill it. */
+static bool would_strand(const clp_store *store, const clp_node *hole, const clp_need *need)
+{
+    return store->handles.withheld_bytes > store->reserved / 16 && clp_hole_is_chunk(hole) &&
+           clp_kinds[need->kind].has_handle && hole->size / CLP_MAX_HANDLES > need->size;
+}
+
 static bool suits(const clp_store *store, const clp_node *hole, const clp_need *need)
 {
     const clp_chunk *const chunk = clp_block_chunk(hole);
     return clp_hole_fits(hole, need->size, need->align) &&
-           (chunk->memory.size <= need->largest_chunk || (need->desperate && !need->whole)) &&
+           ((chunk->memory.size <= need->largest_chunk && !would_strand(store, hole, need)) ||
+            (need->desperate && !need->whole)) &&
            !is_out_of_handles(store, hole, need) &&
            (!hole->stamp || !need->handle_size || clp_handle_is_kept(hole, need->handle_size));
 }
@@ -69,6 +78,7 @@ static void withhold(clp_store *store, clp_node_id id)
 {
     clp_node *const hole = clp_block(store, id);
     clp_hole_cut(store, &store->blocks.nodes, id, hole->size, 1);
+    store->handles.withheld_bytes += hole->size;
     hole->next = clp_block_chunk(hole)->withheld;
     clp_block_chunk(hole)->withheld = id;
 }
@@ -78,6 +88,7 @@ void clp_holes_restore(clp_store *store, clp_chunk *chunk)
     while (chunk->withheld) {
         const clp_node_id id = chunk->withheld;
         chunk->withheld = clp_block(store, id)->next;
+        store->handles.withheld_bytes -= clp_block(store, id)->size;
         clp_hole_make_idle(store, id);
     }
 }
@@ -127,17 +138,43 @@ bool clp_holes_adopt_idle(const clp_store *store, clp_need *need)
     return (need->fresh = find_idle_chunk(store, &any));
 }
 
-static clp_node_id find(clp_store *store, const clp_holes *holes, const clp_need *need)
+static clp_node_id find_carved(clp_store *store, const clp_holes *holes, const clp_need *need,
+                               uint32_t large_probes)
 {
     clp_bins *const *const tiers = holes->bins[need->kind];
-    const bool idle = holes == &store->idle;
-    if (need->whole)
-        return find_in(store, tiers[CLP_TIER_WHOLE], need, MANY_PROBES);
-    clp_node_id hole =
+    const clp_node_id hole =
         find_in(store, tiers[CLP_TIER_SMALL], need, need->desperate ? MANY_PROBES : FEW_PROBES);
-    if (!hole)
-        hole = find_in(store, tiers[CLP_TIER_LARGE], need, idle ? MANY_PROBES : FEW_PROBES);
-    return hole || !idle ? hole : find_idle_chunk(store, need);
+    return hole ? hole : find_in(store, tiers[CLP_TIER_LARGE], need, large_probes);
+}
+
+static clp_node_id find_idle(clp_store *store, const clp_need *need)
+{
+    const clp_node_id hole = find_carved(store, &store->idle, need, MANY_PROBES);
+    clp_bins *const *const tiers = store->idle.bins[need->kind];
+    for (uint32_t tier = CLP_TIER_SMALL; !hole && tier <= CLP_TIER_LARGE; tier++)
+        if (tiers[tier] && clp_tlsf_first_hole(tiers[tier], need->size))
+            return find_idle_chunk(store, need);
+    return hole;
+}
+
+/* A lane's hole in a large chunk is not split if an idle one fits more closely. Otherwise every
+ * temporary that a queue frees would be pinned by the next small block. */
+static clp_node_id find_pending(clp_store *store, const clp_holes *holes, const clp_need *need)
+{
+    const clp_node_id id = find_carved(store, holes, need, FEW_PROBES);
+    const clp_node *const hole = clp_block(store, id);
+    const bool splits_large = id && clp_block_chunk(hole)->tier == CLP_TIER_LARGE &&
+                              hole->size > need->size && !need->handle_size;
+    const clp_node_id idle =
+        splits_large ? find_carved(store, &store->idle, need, FEW_PROBES) : CLP_NO_NODE;
+    return idle && clp_block(store, idle)->size < hole->size ? CLP_NO_NODE : id;
+}
+
+static clp_node_id find(clp_store *store, const clp_holes *holes, const clp_need *need)
+{
+    if (need->whole)
+        return find_in(store, holes->bins[need->kind][CLP_TIER_WHOLE], need, MANY_PROBES);
+    return holes == &store->idle ? find_idle(store, need) : find_pending(store, holes, need);
 }
 
 clp_node_id clp_holes_take(clp_store *store, const clp_holes *holes, const clp_need *need)

@@ -43,7 +43,7 @@ void clp_store_count(const clp_store *store, clp_stats *stats)
 /* ---- The check ------------------------------------------------------------------------------ */
 
 typedef struct sums {
-    uint64_t holes, bytes, idle_bytes, headrooms, live_handles, kept_handles;
+    uint64_t holes, bytes, idle_bytes, headrooms, live_handles, kept_handles, withheld_bytes;
     uint64_t chunks, chunks_of[CLP_KINDS];
 } sums;
 
@@ -67,6 +67,8 @@ static cl_int check_chunk(const clp_store *store, const clp_chunk *chunk, sums *
             return clp_fail_corrupt("a block is missing from the index");
         handles += clp_kinds[place.kind].has_handle && place.home != chunk->memory.buffer;
     }
+    for (clp_node_id id = chunk->withheld; id; id = clp_block(store, id)->next)
+        sum->withheld_bytes += clp_block(store, id)->size;
     sum->chunks++;
     sum->chunks_of[chunk->memory.kind]++;
     sum->bytes += chunk->memory.size;
@@ -118,7 +120,8 @@ cl_int clp_store_check(const clp_store *store, uint64_t pending_holes)
         !idle_list_is_valid(&store->carved) || !idle_list_is_valid(&store->whole) ||
         sum.idle_bytes != store->carved.idle_bytes + store->whole.idle_bytes ||
         sum.headrooms != store->headrooms || sum.live_handles != store->handles.live ||
-        sum.kept_handles != store->handles.kept)
+        sum.kept_handles != store->handles.kept ||
+        sum.withheld_bytes != store->handles.withheld_bytes)
         return clp_fail_corrupt("the chunks and the store's counters disagree");
     return CL_SUCCESS;
 }

@@ -56,6 +56,7 @@ typedef struct clp_store {
         clp_link keeping; /* the chunks that have kept ones, the longest so first */
         uint64_t live, kept, created;
         uint64_t recent_count, recent_bytes; /* of buffers, since their last new chunk */
+        uint64_t withheld_bytes;             /* of the chunks that can have no more */
         const void *first_thread;
         bool several_threads;
         bool crowded; /* their bound has had to give way, and no chunk has come or gone since */
