@@ -204,6 +204,7 @@ template <class T, class U> bool operator!=(const allocator<T> &a, const allocat
 }
 
 // The same for the std::pmr containers, under the same rules.
+// NOLINTNEXTLINE(bugprone-forward-declaration-namespace): Boost declares a namesake
 class memory_resource final : public std::pmr::memory_resource
 {
 public:

@@ -243,7 +243,8 @@ cl_int __real_clSetKernelExecInfo(cl_kernel kernel, cl_uint what, size_t size, c
 cl_int __wrap_clSetKernelExecInfo(cl_kernel kernel, cl_uint what, size_t size, const void *value)
 {
     bound_count = size / sizeof *bound;
-    memcpy(bound, value, size < sizeof bound ? size : sizeof bound);
+    if (size)
+        memcpy(bound, value, size < sizeof bound ? size : sizeof bound);
     return should_fail(DRIVER) ? CL_OUT_OF_RESOURCES
                                : __real_clSetKernelExecInfo(kernel, what, size, value);
 }

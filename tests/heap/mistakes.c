@@ -183,6 +183,7 @@ Test(heap_mistakes, a_checked_kernel_reports_the_line_and_goes_on)
     clReleaseKernel(kernel);
 }
 
+#ifndef _WIN32 /* under Wine the driver prints to Linux's stdout, which freopen cannot reach */
 Test(heap_mistakes, a_checked_kernel_without_a_fault_buffer_prints)
 {
     cr_assert(freopen(scratch_path("printed"), "w", stdout));
@@ -197,3 +198,4 @@ Test(heap_mistakes, a_checked_kernel_without_a_fault_buffer_prints)
     cr_assert(strstr(printed, "line 2, work-item (0, 0, 0): freed ref 77"), "%s", printed);
     clReleaseKernel(kernel);
 }
+#endif

@@ -47,8 +47,8 @@ static const char **add_device_flags(const char **end, unsigned ways, const char
                         : matches(standard, "*@(3.0|2021)") ? 300
                                                             : 200;
     end = ADD(end, "-xcl", "--target=spir64", "-nostdlibinc", "-fasm", "-D__IMAGE_SUPPORT__=1",
-              "-include" STAND_INS "/permissive.h", "-isystem" STAND_INS "/device",
               text("-cl-std=%s", standard), text("-D__OPENCL_VERSION__=%d", version));
+    end = ADD(end, "-include" STAND_INS "/permissive.h", "-isystem" STAND_INS "/device");
     if (ways & WITH_ACCESSORS)
         end = ADD(end, "-include" STAND_INS "/device/clpool/access.h");
     return ways & WITH_CL_TYPES ? ADD(end, "-include" STAND_INS "/device/CL/cl.h") : end;
