@@ -275,20 +275,22 @@ static void resize_buffer(trial *s, block *live)
         REQUIRE(mistake == CL_SUCCESS && !must_fit(s, resized));
     else
         REQUIRE(status == mistake);
-    if (status != CL_SUCCESS || resized.buffer == old.buffer) {
+    if (status != CL_SUCCESS || resized.size == old.size) {
         REQUIRE(located(s, old).start == old.start);
         return;
     }
+    const bool keeps_handle = resized.buffer == old.buffer;
+    REQUIRE(!keeps_handle || s->config.flags & CLP_MEM_LOOSE_SIZE);
     resized = located(s, resized);
     commands_require_clear(queue, resized);
     model_remove(&s->expected, live);
     model_add(&s->expected, resized);
 
-    /* Commands on the part that it keeps are for its next free to name. */
+    /* Commands on the part that it keeps are for its next free to name. A loose one keeps all. */
     const bool stays = resized.chunk == old.chunk && resized.start == old.start;
     const uint64_t kept = stays ? clp_align_up(resized.size, resized.align) : 0;
     old.start += kept;
-    if ((old.size = clp_excess(old.size, kept)))
+    if (!keeps_handle && (old.size = clp_excess(old.size, kept)))
         commands_touch(queue, old);
 }
 
