@@ -114,7 +114,7 @@ def complain(message: str) -> None:
 
 def run_suite(command: list[str], missing: set[str]) -> bool:
     """Passes the suite's tables on as they come, and notes the peers that it lacks."""
-    paths = [str(BENCH), str(BENCH / "pyopencl"), *filter(None, [os.environ.get("PYTHONPATH")])]
+    paths = [str(BENCH), *filter(None, [os.environ.get("PYTHONPATH")])]
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(paths), "PYTHONUNBUFFERED": "1"}
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, env=environment, text=True, errors="replace"

@@ -33,9 +33,7 @@ fi
 files sh | xargs -r shellcheck
 files py | xargs -r black --quiet --check --diff --line-length 100
 files py | xargs -r flake8 --max-line-length 100 --extend-ignore E203,W503
-# As a namespace package, the folder bench/pyopencl would be taken for PyOpenCL.
-files py | { grep -v ^tests/ || true; } |
-    xargs -r mypy --strict --ignore-missing-imports --no-namespace-packages
+files py | { grep -v ^tests/ || true; } | xargs -r mypy --strict --ignore-missing-imports
 only_windows='os/windows\.c|cross/dll\.c'
 files c | { grep -E "$only_windows" || true; } |
     xargs -r -I {} clang-tidy --quiet {} -- --target=x86_64-w64-mingw32 -Iinclude -Ialloc \
