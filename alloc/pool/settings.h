@@ -43,4 +43,10 @@ typedef struct clp_settings {
     char device_without_svm[CLP_NAME_BYTES];
 } clp_settings;
 
+/* The most that one lasting block may keep from other requests. */
+static inline uint64_t clp_max_stranded(const clp_settings *settings)
+{
+    return settings->limit / 64;
+}
+
 #endif

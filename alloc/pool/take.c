@@ -25,9 +25,9 @@ static void plan_block(const clp_store *store, clp_job *job)
     job->footprint = clp_max(request->size, clp_min(footprint, ceiling));
     job->size_class = NULL;
 
-    /* Headroom is of no use to a block that cannot grow in place. Under a limit it takes a little
-     * of what is left, or as much as any block may strand. */
-    const uint64_t left = clp_max((settings->limit - store->reserved) / 8, settings->limit / 64);
+    /* Under a limit, headroom takes a little of what is left, or what any block may strand. */
+    const uint64_t left =
+        clp_max((settings->limit - store->reserved) / 8, clp_max_stranded(settings));
     const uint64_t headroom =
         clp_min(request->headroom, clp_min(left, clp_excess(ceiling, job->footprint) / 2));
     if (whole) {
@@ -36,6 +36,7 @@ static void plan_block(const clp_store *store, clp_job *job)
         job->need.size = clp_min(job->footprint + headroom, job->need.largest_chunk);
         return;
     }
+    /* It is of no use to a block that cannot grow in place. */
     const bool must_move = same_buffer_only || settings->guard_bytes;
     job->need =
         clp_need_carved(settings, request->kind,

@@ -75,6 +75,12 @@ Test(check, each_broken_promise_gets_one_line_with_its_reason_and_replacement)
     cr_assert_str_empty(rest);
 }
 
+static void assert_quiet(const char *const *statements, size_t count)
+{
+    const test_output result = check_statements(statements, count, 1);
+    cr_assert(result.status == 0 && !*result.out && !*result.err, "%s%s", result.out, result.err);
+}
+
 Test(check, what_is_provably_aligned_is_left_out)
 {
     const char *const statements[] = {
@@ -97,8 +103,7 @@ Test(check, what_is_provably_aligned_is_left_out)
         "x = *(global ulong *)(b + n); /* clpool: ignore */",
         "\n#define TRUSTED(p) *(global ulong *)(p) /* clpool: ignore */\nx = TRUSTED(b + n)",
     };
-    const test_output result = check_statements(statements, CLP_COUNT(statements), 1);
-    cr_assert(result.status == 0 && !*result.out && !*result.err, "%s%s", result.out, result.err);
+    assert_quiet(statements, CLP_COUNT(statements));
 }
 
 Test(check, a_test_of_the_low_bits_counts_however_it_is_written)
@@ -115,8 +120,7 @@ Test(check, a_test_of_the_low_bits_counts_however_it_is_written)
         "x = AT(uint, b, -(4 * n)) + AT(uint, b, ~(4 * n) + 1) + AT(uint, b, convert_int(4 * x))",
         "x = n ?: 1; printf(\"%s\", __func__); x = AT(uint, b, n * 4)",
     };
-    const test_output result = check_statements(statements, CLP_COUNT(statements), 1);
-    cr_assert(result.status == 0 && !*result.out && !*result.err, "%s%s", result.out, result.err);
+    assert_quiet(statements, CLP_COUNT(statements));
 }
 
 Test(check, a_test_proves_nothing_beyond_the_code_that_it_guards)

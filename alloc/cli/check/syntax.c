@@ -106,12 +106,9 @@ static const char *unary_operator(const node *n)
     if (same_type(target_of(n->first->type), n->type))
         return "*";
     CXTranslationUnit unit = clang_Cursor_getTranslationUnit(n->cursor);
-    const CXSourceLocation start = clang_getRangeStart(clang_getCursorExtent(n->cursor));
-    CXToken *first = NULL;
-    unsigned count = 0;
-    clang_tokenize(unit, clang_getRange(start, start), &first, &count);
-    const char *const op = count > 0 ? take_string(clang_getTokenSpelling(unit, *first)) : "";
-    clang_disposeTokens(unit, first, count);
+    CXToken first;
+    const char *const op =
+        first_token(n->cursor, &first) ? take_string(clang_getTokenSpelling(unit, first)) : "";
     return matches(op, "[-~!]") ? op : "";
 }
 

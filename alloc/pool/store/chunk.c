@@ -7,7 +7,7 @@
 uint64_t clp_largest_small_chunk(const clp_settings *settings, clp_kind kind)
 {
     const uint64_t chosen = clp_max(settings->chunk_size, settings->kinds[kind].single_chunk);
-    return clp_max(clp_min(8 * CLP_MIB, settings->limit / 64), chosen + 3);
+    return clp_max(clp_min(8 * CLP_MIB, clp_max_stranded(settings)), chosen + 3);
 }
 
 cl_int clp_memory_map(clp_store *store, clp_memory *range, cl_map_flags flags)

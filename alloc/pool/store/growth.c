@@ -19,7 +19,7 @@ clp_need clp_need_carved(const clp_settings *settings, clp_kind kind, uint64_t s
     const uint64_t gap = clp_min(room_to_align(settings, kind, align), UINT64_MAX / 32);
     const uint64_t pinnable = clp_min(size + gap, UINT64_MAX / 2 / MAX_SPLIT) * MAX_SPLIT;
     /* Under a limit it may strand no more than it could in a small chunk. */
-    const uint64_t affordable = size + 8 * gap + settings->limit / 64;
+    const uint64_t affordable = size + 8 * gap + clp_max_stranded(settings);
     const uint64_t largest = clp_max(clp_min(pinnable, affordable), size + gap);
     return (clp_need){
         .kind = kind,
@@ -36,7 +36,7 @@ clp_need clp_need_whole(const clp_settings *settings, uint64_t size, bool loose)
         .whole = true,
         .size = size,
         .align = 1,
-        .largest_chunk = size + (loose ? clp_min(size, settings->limit / 64) : 0),
+        .largest_chunk = size + (loose ? clp_min(size, clp_max_stranded(settings)) : 0),
     };
 }
 

@@ -118,9 +118,18 @@ static clp_node_id find_in(clp_store *store, const clp_bins *bins, const clp_nee
     return CLP_NO_NODE;
 }
 
+static bool may_have_hole(const clp_bins *bins, uint64_t size)
+{
+    return bins && clp_tlsf_first_hole(bins, size);
+}
+
 /* However many holes that do not fit hide it in the bins. */
 static clp_node_id find_idle_chunk(const clp_store *store, const clp_need *need)
 {
+    clp_bins *const *const tiers = store->idle.bins[need->kind];
+    if (!may_have_hole(tiers[CLP_TIER_SMALL], need->size) &&
+        !may_have_hole(tiers[CLP_TIER_LARGE], need->size))
+        return CLP_NO_NODE;
     uint32_t probes = MANY_PROBES;
     CLP_FOR_EACH (const clp_chunk, chunk, &store->carved.idle, in_idle) {
         if (chunk->memory.kind == need->kind && suits(store, clp_block(store, chunk->first), need))
@@ -150,11 +159,7 @@ static clp_node_id find_carved(clp_store *store, const clp_holes *holes, const c
 static clp_node_id find_idle(clp_store *store, const clp_need *need)
 {
     const clp_node_id hole = find_carved(store, &store->idle, need, MANY_PROBES);
-    clp_bins *const *const tiers = store->idle.bins[need->kind];
-    for (uint32_t tier = CLP_TIER_SMALL; !hole && tier <= CLP_TIER_LARGE; tier++)
-        if (tiers[tier] && clp_tlsf_first_hole(tiers[tier], need->size))
-            return find_idle_chunk(store, need);
-    return hole;
+    return hole ? hole : find_idle_chunk(store, need);
 }
 
 /* A lane's hole in a large chunk is not split if an idle one fits more closely. Otherwise every

@@ -27,19 +27,13 @@ static bool is_ignored(CXTranslationUnit unit, CXSourceRange extent)
                       "\n[ \t]*" COMMENT "[^\n;{]*\n?[^\n;{]*$"));
 }
 
-/* A token lies where it is spelled, which may be in a macro's definition. */
 bool has_ignore_comment(CXCursor cursor)
 {
     CXTranslationUnit unit = clang_Cursor_getTranslationUnit(cursor);
-    const CXSourceRange extent = clang_getCursorExtent(cursor);
-    const CXSourceLocation start = clang_getRangeStart(extent);
-    CXToken *first = NULL;
-    unsigned count = 0;
-    if (clang_isExpression(cursor.kind))
-        clang_tokenize(unit, clang_getRange(start, start), &first, &count);
-    const bool in_macro = count > 0 && is_ignored(unit, clang_getTokenExtent(unit, *first));
-    clang_disposeTokens(unit, first, count);
-    return in_macro || is_ignored(unit, extent);
+    CXToken first;
+    const bool in_macro = clang_isExpression(cursor.kind) && first_token(cursor, &first) &&
+                          is_ignored(unit, clang_getTokenExtent(unit, first));
+    return in_macro || is_ignored(unit, clang_getCursorExtent(cursor));
 }
 
 bool accept_option(source *s, const char *option)

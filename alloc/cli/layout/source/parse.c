@@ -16,6 +16,19 @@ const char *take_string(CXString string)
     return copy;
 }
 
+bool first_token(CXCursor cursor, CXToken *token)
+{
+    CXTranslationUnit unit = clang_Cursor_getTranslationUnit(cursor);
+    const CXSourceLocation start = clang_getRangeStart(clang_getCursorExtent(cursor));
+    CXToken *tokens = NULL;
+    unsigned count = 0;
+    clang_tokenize(unit, clang_getRange(start, start), &tokens, &count);
+    if (count > 0)
+        *token = *tokens;
+    clang_disposeTokens(unit, tokens, count);
+    return count > 0;
+}
+
 static const char **add(const char **end, const char *const *flags)
 {
     while (*flags)

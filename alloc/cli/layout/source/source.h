@@ -131,6 +131,9 @@ void source_parse(source *s);
 /* Releases `string`, and returns a lasting copy. */
 const char *take_string(CXString string);
 
+/* A token lies where it is spelled, which may be in a macro's definition. */
+bool first_token(CXCursor cursor, CXToken *token);
+
 /* ---- errors.c ---- */
 
 void errors_collect(source *s);
