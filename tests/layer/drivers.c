@@ -62,6 +62,8 @@ Test(drivers, a_queue_ends_with_the_programs_release_and_is_never_used_again)
     release_in_flight(queue);
     cl_event last = NULL;
     OK(clEnqueueFillBuffer(queue, survivor, "", 1, 0, 16, 0, NULL, &last));
+    cl_event closing = NULL; /* the layer's marker, which ends a little after `last` */
+    spy->wants_marker = &closing;
     spy->queue_references = 1;
     OK(clReleaseCommandQueue(queue));
     cr_assert_eq(spy->queue_references, 0);
@@ -69,6 +71,8 @@ Test(drivers, a_queue_ends_with_the_programs_release_and_is_never_used_again)
     OK(clReleaseMemObject(survivor));
     OK(clWaitForEvents(1, &last));
     OK(clReleaseEvent(last));
+    OK(clWaitForEvents(1, &closing));
+    OK(clReleaseEvent(closing));
     use_temporary(LARGE);
     cr_assert_leq(spy->allocations, 2);
     cr_assert_eq(spy->dead_queue_uses, 0);

@@ -143,8 +143,15 @@ static cl_int mark(cl_command_queue queue, cl_uint count, const cl_event *waits,
         abort();
     spy.dead_queue_uses += queue == spy.dead_queue;
     spy.markers += event != NULL;
-    return spy.refuses_markers ? CL_OUT_OF_RESOURCES
-                               : next->clEnqueueMarkerWithWaitList(queue, count, waits, event);
+    if (spy.refuses_markers)
+        return CL_OUT_OF_RESOURCES;
+    const cl_int status = next->clEnqueueMarkerWithWaitList(queue, count, waits, event);
+    cl_event *const wanted = spy.wants_marker;
+    if (status == CL_SUCCESS && event && wanted) {
+        spy.wants_marker = NULL;
+        next->clRetainEvent(*wanted = *event);
+    }
+    return status;
 }
 
 static cl_int query_device(cl_device_id device, cl_device_info name, size_t size, void *value,

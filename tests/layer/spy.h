@@ -20,6 +20,7 @@ typedef struct spy_state {
     _Atomic size_t flushes, waits;
     void *_Atomic dead_queue; /* calls on it are counted, as are queries for an event's queue */
     _Atomic size_t dead_queue_uses;
+    void *_Atomic wants_marker; /* a cl_event, which gets a reference to the next marker */
     void (*before_svm_free)(void);
 } spy_state;
 
