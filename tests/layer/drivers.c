@@ -60,6 +60,7 @@ Test(drivers, a_queue_ends_with_the_programs_release_and_is_never_used_again)
     cl_mem survivor = new_buffer(LARGE);
     fill(queue, survivor, 1, 16);
     release_in_flight(queue);
+    OK(clFlush(queue)); /* or rusticl may complete that release's marker after the closing one */
     cl_event last = NULL;
     OK(clEnqueueFillBuffer(queue, survivor, "", 1, 0, 16, 0, NULL, &last));
     cl_event closing = NULL; /* the layer's marker, which ends a little after `last` */
@@ -97,4 +98,6 @@ Test(drivers, flushing_resumes_when_a_user_event_is_released_unset)
     cr_assert_eq(flushes_for_a_release(), 0);
     OK(clReleaseEvent(event));
     cr_assert_eq(flushes_for_a_release(), usual);
+    /* With or without a layer, NVIDIA's last release of this context would wait for that event. */
+    OK(clRetainContext(cl_env.context));
 }
