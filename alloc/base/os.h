@@ -79,9 +79,6 @@ typedef struct clp_exit_hook {
 /* Has this thread call the handler with `value` when it exits. False if the system has no room. */
 bool clp_at_thread_exit(clp_exit_hook *hook, void *value);
 
-/* No two living threads have the same, and none has NULL. */
-const void *clp_thread_id(void);
-
 void clp_yield(void);
 
 /* Sleeps between polls: for 16 microseconds in round 0, doubling up to a millisecond. Windows

@@ -2,8 +2,6 @@
 
 #include "pool/thread/slot.h"
 
-enum { MAX_UNUSED_LANES = 8 };
-
 void clp_give_up(clp_pool *pool, clp_node_id id, clp_lane *lane, clp_waiter *waiter)
 {
     if (clp_order_give(&pool->order, id, lane, waiter))
@@ -33,11 +31,10 @@ bool clp_collect(clp_pool *pool, clp_effort effort)
     return sealed;
 }
 
-void clp_collect_routinely(clp_pool *pool)
+void clp_collect_batch(clp_pool *pool)
 {
     /* Trying cannot deadlock, so it may go against the order of the locks. */
-    if ((clp_order_is_due(&pool->order) || pool->order.lanes.unused_count > MAX_UNUSED_LANES) &&
-        clp_mutex_try(&pool->store.growth)) {
+    if (clp_mutex_try(&pool->store.growth)) {
         clp_collect(pool, clp_order_routine(&pool->order));
         clp_mutex_unlock(&pool->store.growth);
     }

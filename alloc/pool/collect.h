@@ -12,9 +12,16 @@ void clp_give_up(clp_pool *pool, clp_node_id id, clp_lane *lane, clp_waiter *wai
 /* clp_order_poll, and what follows from it. It needs both locks, and drops the brief one. */
 bool clp_collect(clp_pool *pool, clp_effort effort);
 
-/* Counts a call, and collects a batch if one is due and nobody else is at it. That drops the lock.
- */
-void clp_collect_routinely(clp_pool *pool);
+/* Collects a bounded amount, unless somebody else is at it. It drops the lock. */
+void clp_collect_batch(clp_pool *pool);
+
+/* Counts a call, and collects a batch if one is due. */
+static inline void clp_collect_routinely(clp_pool *pool)
+{
+    enum { MAX_UNUSED_LANES = 8 };
+    if (clp_order_is_due(&pool->order) || pool->order.lanes.unused_count > MAX_UNUSED_LANES)
+        clp_collect_batch(pool);
+}
 
 /* Takes back the caches' empty slabs, the shards' leases, all headroom and withheld holes, and a
  * parked block. It needs both locks, and for that last drops the brief one. */

@@ -38,17 +38,18 @@ static cl_mem detach_handle(clp_store *store, clp_node_id id, bool owned)
     if (!owned)
         clp_handles_note_thread(store);
     cl_mem surplus = clp_handle_detach(store, clp_block(store, id), !owned);
-    if (chunk->live_handles <= CLP_MAX_HANDLES / 4 * 3)
+    if (chunk->withheld && chunk->live_handles <= CLP_MAX_HANDLES / 4 * 3)
         clp_holes_restore(store, chunk);
     return owned ? NULL : surplus;
 }
 
-static cl_int free_node(clp_pool *pool, free_job *job, clp_node_id id)
+/* Frees the block that `link` leads to in the index. */
+static cl_int free_node(clp_pool *pool, free_job *job, clp_node_id *link)
 {
     clp_store *const store = &pool->store;
+    clp_node_id id = *link;
     const clp_state state = clp_block_state(clp_block(store, id));
-    const clp_place place = clp_block_place(clp_block(store, id));
-    clp_block_end_life(&store->blocks, clp_index_link(&store->blocks, &place, false));
+    clp_block_end_life(&store->blocks, link);
     const cl_int guard =
         store->debug ? tell_hooks(store, job, clp_block_watched(clp_block(store, id))) : CL_SUCCESS;
     const cl_int status =
@@ -64,35 +65,43 @@ static cl_int free_node(clp_pool *pool, free_job *job, clp_node_id id)
     cl_mem surplus = clp_kinds[job->place->kind].has_handle
                          ? detach_handle(store, id, state == CLP_BLOCK_OWNED)
                          : NULL;
-    clp_headroom_join(store, id);
+    if (store->headrooms)
+        clp_headroom_join(store, id);
     job->size = clp_block(store, id)->size;
     if (job->how->parks)
         id = clp_order_park(&pool->order, id, &job->waiter);
     if (id)
         clp_give_up(pool, id, job->lane, job->waiter);
     job->waiter = NULL;
-    clp_handle_release(store, surplus);
+    if (surplus)
+        clp_handle_release(store, surplus);
     return guard;
 }
 
 static cl_int free_located(clp_pool *pool, free_job *job)
 {
-    if (job->how->owned)
-        return free_node(pool, job, job->how->owned);
-    clp_found found;
-    const cl_int status = clp_locate(pool, job->place, job->how->state, &found);
-    if (status != CL_SUCCESS)
-        return status;
-    if (found.slab && !waits(job)) {
-        if (pool->store.debug) /* with slabs it has no guards, so the place is enough */
-            tell_hooks(&pool->store, job,
-                       (clp_watched){.home = job->place->home, .address = job->place->address});
-        clp_slot_free(&pool->caches, found.slab, found.slot);
-        return CL_SUCCESS;
+    clp_store *const store = &pool->store;
+    const clp_disposal *const how = job->how;
+    clp_node_id *link = clp_index_link(&store->blocks, job->place, false);
+    if (how->owned) {
+        link = clp_block_link(&store->blocks, how->owned);
+    } else if (!*link || how->state || clp_block_state(clp_block(store, *link)) > CLP_BLOCK_LIVE) {
+        clp_found found;
+        const cl_int status = clp_locate(pool, job->place, how->state, &found);
+        if (status != CL_SUCCESS)
+            return status;
+        if (found.slab && !waits(job)) {
+            if (store->debug) /* with slabs it has no guards, so the place is enough */
+                tell_hooks(store, job,
+                           (clp_watched){.home = job->place->home, .address = job->place->address});
+            clp_slot_free(&pool->caches, found.slab, found.slot);
+            return CL_SUCCESS;
+        }
+        if (found.slab && !(found.id = clp_slot_track(store, found.slab, found.slot)))
+            return clp_fail_bookkeeping();
+        link = clp_block_link(&store->blocks, found.id);
     }
-    if (found.slab && !(found.id = clp_slot_track(&pool->store, found.slab, found.slot)))
-        return clp_fail_bookkeeping();
-    return free_node(pool, job, found.id);
+    return free_node(pool, job, link);
 }
 
 /* A free may come from a callback, where some drivers cannot be asked about every event. */
@@ -127,12 +136,17 @@ cl_int clp_block_free(clp_pool *pool, const clp_place *place, const clp_disposal
     clp_lanes *const lanes = &pool->order.lanes;
     free_job job = {.place = place, .how = how};
     clp_lock(&pool->store);
-    cl_int status = how->event_count
-                        ? clp_waiter_watch(lanes, how->events, how->event_count, &job.waiter)
-                        : clp_lane_open_served(lanes, how->queue, &job.lane);
+    cl_int status = CL_SUCCESS;
+    if (how->event_count)
+        status = clp_waiter_watch(lanes, how->events, how->event_count, &job.waiter);
+    else if ((job.lane = clp_lane_last(lanes, how->queue)))
+        clp_lane_hold(lanes, job.lane);
+    else if (how->queue)
+        status = clp_lane_open_served(lanes, how->queue, &job.lane);
     if (status == CL_SUCCESS)
         status = free_located(pool, &job);
-    clp_waiter_destroy(lanes, job.waiter);
+    if (job.waiter)
+        clp_waiter_destroy(lanes, job.waiter);
     clp_lane_close(lanes, job.lane);
     if (status == CL_SUCCESS && may_collect(pool, how)) {
         if (place->kind == CLP_KIND_PINNED)

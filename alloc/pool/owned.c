@@ -78,7 +78,7 @@ cl_int clp_owned_alloc(clp_pool *pool, cl_command_queue queue, uint64_t size, cl
     if (!self)
         return status;
     clp_place place;
-    const clp_request request = {CLP_KIND_BUFFER, queue, size, .state = CLP_BLOCK_OWNED};
+    clp_request request = {CLP_KIND_BUFFER, queue, size, .state = CLP_BLOCK_OWNED};
     status = clp_block_alloc(pool, &request, &place);
     clp_lock(&pool->store);
     count_owned(pool, self->lane, 1);

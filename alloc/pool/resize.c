@@ -124,9 +124,8 @@ static bool resize_node(clp_pool *pool, clp_node_id id, const clp_request *reque
     if (!clp_nodes_reserve(&store->blocks.nodes) || !may_resize(pool, id, footprint, lane))
         return false;
     const clp_node old = *clp_block(store, id);
-    const clp_place place = clp_block_place(&old);
     const bool keeps_rest = is_whole || request->size > clp_block_requested(&old);
-    clp_block_end_life(&store->blocks, clp_index_link(&store->blocks, &place, false));
+    clp_block_end_life(&store->blocks, clp_block_link(&store->blocks, id));
     if (keeps_rest) {
         extend(pool, id, footprint);
         clp_headroom_keep(store, id, footprint);

@@ -27,6 +27,8 @@ typedef struct clp_kind_limits {
     uint64_t max_allocation; /* 0 for SVM where there is none */
     uint64_t max_plain;      /* the same, but 0 if every call must reach the debugging hooks */
     uint64_t single_chunk;   /* the size of its one chunk, or 0 if it may have many */
+    uint64_t max_small;      /* the size up to which a chunk is small */
+    uint64_t max_chunk;      /* that the device and the config allow */
 } clp_kind_limits;
 
 typedef struct clp_settings {

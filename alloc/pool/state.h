@@ -12,7 +12,7 @@ struct clp_pool {
     clp_store store;
     clp_order order;
     clp_caches caches;
-    uint64_t held_off_at; /* allocate.c's */
+    uint64_t held_off_at; /* shortage.c's */
 
     /* owned.c's. Owned buffers may outlive the pool, so this much of it lasts as long as they do.
      */

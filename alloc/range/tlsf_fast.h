@@ -147,7 +147,7 @@ CLP_INLINE clp_node_id clp_tlsf_find(const clp_nodes *nodes, const clp_bins *bin
         clp_pick(clp_hole_fits(clp_node_of(nodes, close), size, align), close, larger);
     if (CLP_LIKELY(clp_hole_fits(clp_node_of(nodes, id), size, align)))
         return id;
-    return clp_tlsf_find_further(nodes, bins, size, align);
+    return close | larger ? clp_tlsf_find_further(nodes, bins, size, align) : CLP_NO_NODE;
 }
 
 /* Cuts a block from a hole that has room for it. What is left on either side stays in the hole's

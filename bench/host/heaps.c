@@ -77,6 +77,19 @@ static inline bool svm_give(const heap *to, void *slot)
 #define svm_locate peer_locate
 HEAP_CALLS(svm, void *);
 
+static inline bool queued_take(const heap *from, void *slot, uint32_t size)
+{
+    return (*(void **)slot = clp_svm_alloc(from->pool, from->object, size, from->align, NULL));
+}
+
+static inline bool queued_give(const heap *to, void *slot)
+{
+    return clp_svm_free(to->pool, to->object, *(void **)slot) == CL_SUCCESS;
+}
+
+#define queued_locate peer_locate
+HEAP_CALLS(queued, void *);
+
 static inline bool slice_take(const heap *from, void *slot, uint32_t size)
 {
     return clp_slice_alloc(from->pool, NULL, size, from->align, slot) == CL_SUCCESS;
@@ -287,6 +300,9 @@ bool heap_open(heap *opened, heap_kind kind, size_t align)
         return range_open(opened);
     case HEAP_SVM:
         return pool_open(opened, "clpool SVM", &svm_calls);
+    case HEAP_QUEUED:
+        opened->object = bench_open_device()->queue;
+        return pool_open(opened, "clpool SVM, on a queue", &queued_calls);
     case HEAP_SLICES:
         return pool_open(opened, "clpool slices", &slice_calls);
 #ifdef BENCH_HAVE_VMA
@@ -326,7 +342,7 @@ void heap_close(const heap *opened)
         vmaDestroyVirtualBlock(opened->object);
 #endif
 #ifdef BENCH_HAVE_JEMALLOC
-    if (opened->pool)
+    if (opened->pool && opened->kind != HEAP_QUEUED)
         clp_jemalloc_destroy(opened->object);
 #endif
     if (opened->pool) {

@@ -14,6 +14,7 @@ typedef enum heap_kind {
     HEAP_VMA,
     HEAP_RANGE,
     HEAP_SVM,
+    HEAP_QUEUED, /* SVM, allocated and freed on a queue */
     HEAP_SLICES,
     HEAP_ARENA,          /* clp_jemalloc_malloc, and a free that looks the size up */
     HEAP_ARENA_SIZED,    /* the same, told the size */
@@ -46,7 +47,7 @@ struct heap {
     size_t align;
     bench_malloc peer;
     clp_pool *pool;
-    void *object; /* the range, virtual block or arena */
+    void *object; /* the range, virtual block, arena or queue */
     heap_kind kind;
     int flags; /* for mallocx, and good only on the thread that opened the heap */
 };

@@ -65,9 +65,10 @@ static void run_race(const mix_race *race)
     free(plan.all);
 }
 
-static const heap_kind small[] = {HEAP_JEMALLOC, HEAP_MIMALLOC, HEAP_GLIBC, HEAP_SVM, HEAP_SLICES};
-static const heap_kind wide[] = {HEAP_MIMALLOC, HEAP_JEMALLOC, HEAP_GLIBC,
-                                 HEAP_VMA,      HEAP_SVM,      HEAP_SLICES};
+static const heap_kind small[] = {HEAP_JEMALLOC, HEAP_MIMALLOC, HEAP_GLIBC,
+                                  HEAP_SVM,      HEAP_SLICES,   HEAP_QUEUED};
+static const heap_kind wide[] = {HEAP_MIMALLOC, HEAP_JEMALLOC, HEAP_GLIBC, HEAP_VMA,
+                                 HEAP_SVM,      HEAP_SLICES,   HEAP_QUEUED};
 static const heap_kind offsets[] = {HEAP_VMA, HEAP_RANGE};
 static const heap_kind arenas[] = {HEAP_JEMALLOC,      HEAP_SDALLOCX, HEAP_MALLOCX,
                                    HEAP_ARENA_SIZED,   HEAP_ARENA,    HEAP_ARENA_CACHED,

@@ -3,7 +3,7 @@
 
 #include "support/inside.h"
 
-TestSuite(check, .fini = pool_close);
+TestSuite(check, .fini = pool_close, .timeout = 60);
 
 static clp_node *node_at(block live)
 {

@@ -2,6 +2,7 @@
  */
 #include "fixture.h"
 
+#include "base/mix.h"
 #include "base/random.h"
 
 static void holding_open(void)
@@ -67,6 +68,29 @@ Test(holding, a_temporary_freed_on_a_queue_is_not_split_while_an_idle_hole_fits_
         take(kind, queue, 64 * MIB);
         open_gate(gate);
         cr_assert_eq(stats().driver_allocations, 2, "kind %d", kind);
+    }
+}
+
+Test(holding, blocks_of_all_sizes_hold_at_most_a_quarter_more_on_a_queue_than_with_none)
+{
+    static block all[CLP_WIDE_MIX_LIVE];
+    FOR_EACH_DEVICE_KIND(kind)
+    {
+        uint64_t held[2];
+        for (size_t on_queue = 0; on_queue < 2; on_queue++) {
+            holding_open();
+            cl_command_queue queue = on_queue ? open_queue(true) : NULL;
+            uint64_t seed = 1;
+            memset(all, 0, sizeof all);
+            for (size_t step = 0; step < 20 * CLP_COUNT(all); step++) {
+                const size_t i = clp_random_below(&seed, CLP_COUNT(all));
+                if (all[i].at.size)
+                    give(queue, all[i]);
+                all[i] = take(kind, queue, clp_wide_mix_size(&seed));
+            }
+            held[on_queue] = stats().peak_reserved;
+        }
+        cr_assert_leq(held[1], held[0] + held[0] / 4, "kind %d", kind);
     }
 }
 

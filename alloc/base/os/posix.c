@@ -55,12 +55,6 @@ bool clp_at_thread_exit(clp_exit_hook *hook, void *value)
     return hooked;
 }
 
-const void *clp_thread_id(void)
-{
-    static _Thread_local char anchor;
-    return &anchor;
-}
-
 void clp_yield(void)
 {
     sched_yield();

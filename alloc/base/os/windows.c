@@ -82,11 +82,6 @@ static void NTAPI on_thread_event(void *module, DWORD event, void *reserved)
 __attribute__((section(".CRT$XLY"), used)) static const PIMAGE_TLS_CALLBACK thread_events =
     on_thread_event;
 
-const void *clp_thread_id(void)
-{
-    return &exit_calls;
-}
-
 void clp_yield(void)
 {
     SwitchToThread();

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-static cl_mem buffer_alloc(clp_pool *pool, const clp_request *request, cl_int *err)
+static cl_mem buffer_alloc(clp_pool *pool, clp_request *request, cl_int *err)
 {
     clp_place place;
     clp_report(err, clp_block_alloc(pool, request, &place));
@@ -60,7 +60,7 @@ static void free_regardless(clp_pool *pool, cl_command_queue queue, cl_mem buffe
         clp_block_free(pool, &place, &(clp_disposal){0});
 }
 
-static cl_int move(clp_pool *pool, clp_place *place, const clp_request *request, uint64_t old_size,
+static cl_int move(clp_pool *pool, clp_place *place, clp_request *request, uint64_t old_size,
                    bool in_order)
 {
     clp_backend *const backend = pool->store.backend;

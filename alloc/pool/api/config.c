@@ -130,14 +130,20 @@ static cl_int choose_svm(clp_settings *settings, clp_svm_grain grain,
     return CL_SUCCESS;
 }
 
-/* A split load may touch the whole of the word that holds a block's last byte. */
-static uint64_t single_chunk_size(const clp_settings *settings, const clp_kind_limits *limits)
+static void choose_chunks(const clp_settings *settings, clp_kind_limits *limits, bool single)
 {
     const uint64_t size = settings->chunk_size            ? settings->chunk_size
                           : settings->limit != UINT64_MAX ? settings->limit
                                                           : 64 * CLP_MIB;
     const uint64_t most = clp_min(limits->max_allocation, settings->limit);
-    return clp_min(clp_align_up(clp_min(size, most), sizeof(cl_uint)), most);
+    /* A split load may touch the whole of the word that holds a block's last byte. */
+    if (single)
+        limits->single_chunk = clp_min(clp_align_up(clp_min(size, most), sizeof(cl_uint)), most);
+    limits->max_chunk = single ? limits->single_chunk : most;
+    /* A lasting block strands what is free in its chunk. Under a limit that may be only a small
+     * share of the limit, since the share is then lost to every larger request. */
+    limits->max_small = clp_max(clp_min(8 * CLP_MIB, clp_max_stranded(settings)),
+                                clp_max(settings->chunk_size, limits->single_chunk) + 3);
 }
 
 cl_int clp_settings_init(clp_settings *settings, const clp_pool_config *config,
@@ -159,10 +165,9 @@ cl_int clp_settings_init(clp_settings *settings, const clp_pool_config *config,
         status = choose_devices(settings, config, devices, count);
     if (status == CL_SUCCESS)
         status = choose_svm(settings, config->svm_grain, devices, count);
-    for (size_t kind = 0; kind < CLP_KINDS && config->single_chunk; kind++)
-        if (clp_kinds[kind].is_packed)
-            settings->kinds[kind].single_chunk =
-                single_chunk_size(settings, &settings->kinds[kind]);
+    for (size_t kind = 0; kind < CLP_KINDS; kind++)
+        choose_chunks(settings, &settings->kinds[kind],
+                      config->single_chunk && clp_kinds[kind].is_packed);
     return status;
 }
 

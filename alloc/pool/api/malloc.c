@@ -51,7 +51,7 @@ void *clp_calloc(clp_pool *pool, size_t count, size_t size)
     return block ? memset(block, 0, (size_t)bytes) : NULL;
 }
 
-static cl_int move(clp_pool *pool, clp_place *place, const clp_request *request, uint64_t old_size)
+static cl_int move(clp_pool *pool, clp_place *place, clp_request *request, uint64_t old_size)
 {
     clp_place moved;
     cl_int status = clp_svm_writable(pool);

@@ -4,7 +4,7 @@
 
 void *clp_pinned_alloc(clp_pool *pool, size_t size, size_t align, cl_int *err)
 {
-    const clp_request request = {.kind = CLP_KIND_PINNED, .size = size, .align = align};
+    clp_request request = {.kind = CLP_KIND_PINNED, .size = size, .align = align};
     clp_place place;
     clp_report(err, clp_block_alloc(pool, &request, &place));
     return clp_pointer(place.address);

@@ -1,19 +1,21 @@
 #include "pool/order/lane.h"
 
-static cl_int check_device(const clp_settings *settings, cl_device_id device)
+static cl_int require_served(const clp_lane *lane)
 {
-    for (size_t i = 0; i < settings->device_count; i++)
-        if (settings->devices[i] == device)
-            return CL_SUCCESS;
-    return clp_fail(CL_INVALID_DEVICE, "the queue's device is not among the config's devices");
+    return lane->is_served ? CL_SUCCESS
+                           : clp_fail(CL_INVALID_DEVICE,
+                                      "the queue's device is not among the config's devices");
 }
 
 static cl_int describe(clp_store *store, clp_lane *lane)
 {
+    cl_device_id device = NULL;
     clp_unlock(store);
     const cl_int status =
-        store->backend->describe_queue(store->backend, lane->queue, &lane->device, &lane->in_order);
+        store->backend->describe_queue(store->backend, lane->queue, &device, &lane->in_order);
     clp_lock(store);
+    for (size_t i = 0; i < store->settings.device_count; i++)
+        lane->is_served |= store->settings.devices[i] == device;
     return status;
 }
 
@@ -21,29 +23,10 @@ cl_int clp_queue_check(clp_lanes *lanes, cl_command_queue queue)
 {
     const clp_lane *const known = clp_lane_find(lanes, queue);
     if (known)
-        return check_device(&lanes->store->settings, known->device);
+        return require_served(known);
     clp_lane lane = {.queue = queue};
     const cl_int status = describe(lanes->store, &lane);
-    return status == CL_SUCCESS ? check_device(&lanes->store->settings, lane.device) : status;
-}
-
-void clp_lane_hold(clp_lanes *lanes, clp_lane *lane)
-{
-    assert(clp_locked(lanes->store));
-    lane->drained = false;
-    if (lane->users++ == 0) {
-        clp_list_remove(&lane->in_unused);
-        lanes->unused_count--;
-    }
-}
-
-void clp_lane_close(clp_lanes *lanes, clp_lane *lane)
-{
-    assert(clp_locked(lanes->store) && (!lane || lane->users));
-    if (lane && --lane->users == 0) {
-        clp_list_append(&lanes->unused, &lane->in_unused);
-        lanes->unused_count++;
-    }
+    return status == CL_SUCCESS ? require_served(&lane) : status;
 }
 
 static void lane_free(clp_store *store, clp_lane *lane)
@@ -102,10 +85,11 @@ cl_int clp_lane_open_served(clp_lanes *lanes, cl_command_queue queue, clp_lane *
 {
     *result = NULL;
     cl_int status = queue ? clp_lane_open(lanes, queue, result) : CL_SUCCESS;
-    if (*result && (status = check_device(&lanes->store->settings, (*result)->device))) {
+    if (*result && (status = require_served(*result))) {
         clp_lane_close(lanes, *result);
         *result = NULL;
     }
+    lanes->last = *result ? *result : lanes->last;
     return status;
 }
 
@@ -113,6 +97,7 @@ void clp_lane_destroy(clp_lanes *lanes, clp_lane *lane)
 {
     assert(clp_locked_both(lanes->store));
     clp_lane_hold(lanes, lane); /* which takes it off the unused list */
+    lanes->last = NULL;
     clp_list_remove(&lane->in_all);
     clp_map_remove(&lanes->by_queue, (uintptr_t)lane->queue);
     lane_free(lanes->store, lane);

@@ -12,8 +12,8 @@ typedef clp_node_id clp_slot_lists[2][CLP_SLAB_MAX_STRIDE + 1];
 
 typedef struct clp_lane {
     cl_command_queue queue;
-    cl_device_id device;
     bool in_order;
+    bool is_served; /* its device is among the pool's */
     uint64_t users; /* fences, owned buffers, and calls that are under way */
     uint64_t owned; /* how many of those are owned buffers */
     clp_link in_all, in_unused;
@@ -32,15 +32,42 @@ typedef struct clp_lane {
 typedef struct clp_lanes {
     clp_store *store;
     clp_map by_queue;
+    clp_lane *last;  /* the one last opened, if it is served */
     clp_link all;    /* only the holder of `growth` removes one */
     clp_link unused; /* those with no user, which collecting destroys */
     uint64_t unused_count;
     uint64_t owned; /* of all lanes */
 } clp_lanes;
 
+static inline clp_lane *clp_lane_last(const clp_lanes *lanes, cl_command_queue queue)
+{
+    return lanes->last && lanes->last->queue == queue ? lanes->last : NULL;
+}
+
 static inline clp_lane *clp_lane_find(const clp_lanes *lanes, cl_command_queue queue)
 {
-    return queue ? clp_map_get(&lanes->by_queue, (uintptr_t)queue) : NULL;
+    clp_lane *const last = clp_lane_last(lanes, queue);
+    return last || !queue ? last : clp_map_get(&lanes->by_queue, (uintptr_t)queue);
+}
+
+/* Add and remove a user. Closing NULL does nothing. */
+static inline void clp_lane_hold(clp_lanes *lanes, clp_lane *lane)
+{
+    assert(clp_locked(lanes->store));
+    lane->drained = false;
+    if (lane->users++ == 0) {
+        clp_list_remove(&lane->in_unused);
+        lanes->unused_count--;
+    }
+}
+
+static inline void clp_lane_close(clp_lanes *lanes, clp_lane *lane)
+{
+    assert(clp_locked(lanes->store) && (!lane || lane->users));
+    if (lane && --lane->users == 0) {
+        clp_list_append(&lanes->unused, &lane->in_unused);
+        lanes->unused_count++;
+    }
 }
 
 /* Fails unless the pool serves this queue. It drops the lock if the queue has no lane. */
@@ -52,10 +79,6 @@ cl_int clp_lane_open(clp_lanes *lanes, cl_command_queue queue, clp_lane **result
 
 /* The same for a queue that the pool must serve. A NULL queue gives a NULL lane. */
 cl_int clp_lane_open_served(clp_lanes *lanes, cl_command_queue queue, clp_lane **result);
-
-/* Add and remove a user. Closing NULL does nothing. */
-void clp_lane_hold(clp_lanes *lanes, clp_lane *lane);
-void clp_lane_close(clp_lanes *lanes, clp_lane *lane);
 
 /* It needs both locks, and drops the brief one. */
 void clp_lane_destroy(clp_lanes *lanes, clp_lane *lane);

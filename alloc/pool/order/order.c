@@ -54,8 +54,8 @@ bool clp_order_open_epoch(clp_order *order, clp_lane *lane)
     return true;
 }
 
-cl_int clp_order_prepare(clp_order *order, clp_lane *lane, const clp_node *block, bool must_wait,
-                         clp_waiter **waiter)
+cl_int clp_order_prepare_anew(clp_order *order, clp_lane *lane, const clp_node *block,
+                              bool must_wait, clp_waiter **waiter)
 {
     clp_store *const store = order->lanes.store;
     const clp_lane *const owing = lane ? clp_order_owing(order, block->stamp) : NULL;
@@ -95,8 +95,7 @@ bool clp_order_give(clp_order *order, clp_node_id id, clp_lane *lane, clp_waiter
     if (clp_block_is_slot(block))
         push(order, slot_list(lane, clp_block_kind(block), block->size), id);
     else
-        clp_tlsf_release(&order->lanes.store->blocks.nodes, id,
-                         lane->holes.bins[clp_block_kind(block)][clp_block_chunk(block)->tier]);
+        clp_tlsf_release(&order->lanes.store->blocks.nodes, id, clp_holes_for(&lane->holes, block));
     return true;
 }
 
@@ -122,7 +121,7 @@ clp_node_id clp_order_park(clp_order *order, clp_node_id id, clp_waiter **waiter
 
 static clp_node_id claim(clp_order *order, clp_lane *lane, clp_node_id id)
 {
-    if (id) {
+    if (id && block_at(order, id)->stamp) {
         order->pending -= block_at(order, id)->size;
         lane->unclaimed -= lane->unclaimed > 0;
         lane->reused_in = order->routines;
@@ -132,8 +131,8 @@ static clp_node_id claim(clp_order *order, clp_lane *lane, clp_node_id id)
 
 clp_node_id clp_order_take(clp_order *order, clp_lane *lane, const clp_need *need)
 {
-    assert(lane->in_order);
-    return claim(order, lane, clp_holes_take(order->lanes.store, &lane->holes, need));
+    assert(!lane || lane->in_order);
+    return claim(order, lane, clp_holes_take(order->lanes.store, lane ? &lane->holes : NULL, need));
 }
 
 clp_node_id clp_order_take_slot(clp_order *order, clp_lane *lane, clp_kind kind, uint64_t stride)
@@ -242,7 +241,8 @@ cl_int clp_order_check(const clp_order *order, uint64_t *holes)
         const cl_int status = clp_holes_check(order->lanes.store, &lane->holes, holes);
         if (status != CL_SUCCESS)
             return status;
-        if (!sum_lane(order, lane, &bytes) || clp_lane_find(&order->lanes, lane->queue) != lane)
+        if (!sum_lane(order, lane, &bytes) ||
+            clp_map_get(&order->lanes.by_queue, (uintptr_t)lane->queue) != lane)
             return clp_fail_corrupt("a lane has memory or a queue that is not its own");
         epochs += lane->sealed + (lane->open != NULL);
         unused += lane->users == 0;

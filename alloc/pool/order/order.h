@@ -61,10 +61,22 @@ void clp_order_append(clp_order *order, clp_waiter *waiter);
 /* Makes sure that the lane has an open epoch. False if the host has no memory. */
 bool clp_order_open_epoch(clp_order *order, clp_lane *lane);
 
+/* The part of clp_order_prepare that is out of line. */
+cl_int clp_order_prepare_anew(clp_order *order, clp_lane *lane, const clp_node *block,
+                              bool must_wait, clp_waiter **waiter);
+
 /* Does all that can fail in freeing `block` on `lane`, which may be NULL. It sets `*waiter` where
  * the lane alone will not do, or where the caller says that the block `must_wait` in one. */
-cl_int clp_order_prepare(clp_order *order, clp_lane *lane, const clp_node *block, bool must_wait,
-                         clp_waiter **waiter);
+static inline cl_int clp_order_prepare(clp_order *order, clp_lane *lane, const clp_node *block,
+                                       bool must_wait, clp_waiter **waiter)
+{
+    const bool is_ready =
+        !lane || (lane->open && (!block->stamp || block->stamp == lane->open->number) &&
+                  (clp_block_is_slot(block) ? lane->slots != NULL
+                                            : clp_holes_for(&lane->holes, block) != NULL));
+    return is_ready && !must_wait ? CL_SUCCESS
+                                  : clp_order_prepare_anew(order, lane, block, must_wait, waiter);
+}
 
 /* Takes a held block that is freed on a lane, or with a waiter, which it takes too, or with
  * neither. Returns false, and clears its ticket, if it waits for nothing and is still the caller's.
@@ -77,9 +89,11 @@ clp_node_id clp_order_park(clp_order *order, clp_node_id id, clp_waiter **waiter
 
 /* ---- Taking back ---------------------------------------------------------------------------- */
 
-/* A held block or slot from what was freed on the lane. It is none if the lane has no room, or an
- * idle hole fits better. Nodes must be reserved. */
+/* A held block from what is idle, or was freed on the lane, which may be NULL. It is none if
+ * neither has room. Nodes must be reserved. */
 clp_node_id clp_order_take(clp_order *order, clp_lane *lane, const clp_need *need);
+
+/* A held slot from what was freed on the lane, or none. */
 clp_node_id clp_order_take_slot(clp_order *order, clp_lane *lane, clp_kind kind, uint64_t stride);
 
 /* The first `size` bytes of a hole, whether it is idle or a lane's. Needs a spare node. */

@@ -1,6 +1,5 @@
 #include "pool/store/block.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 enum { MIN_BITS = 6, MAX_BITS = 28 };
@@ -55,30 +54,11 @@ void clp_blocks_count(const clp_blocks *blocks, clp_stats *stats)
         clp_nodes_bytes(&blocks->nodes) + (sizeof(clp_node_id) << blocks->index.bits);
 }
 
-/* An owned buffer's handle may be gone, and its address given to another, before its destructor has
- * been called. The old block then goes by an odd number, which no handle is. */
-static void rename_namesake(clp_blocks *blocks, const clp_place *place)
-{
-    clp_node_id *const link = clp_index_link(blocks, place, false);
-    const clp_node_id id = *link;
-    if (!id)
-        return;
-    clp_node *const block = clp_node_of(&blocks->nodes, id);
-    clp_index_unlink(blocks, link);
-    block->item = clp_pointer((uint64_t)id + 1);
-    clp_index_insert(blocks, id, &(clp_place){place->kind, block->item, 0});
-}
-
-clp_place clp_block_begin_life(clp_blocks *blocks, clp_node_id id)
+clp_node_id *clp_block_link(const clp_blocks *blocks, clp_node_id id)
 {
     const clp_node *const block = clp_node_of(&blocks->nodes, id);
-    assert(clp_brief_is_held(&blocks->lock) && clp_node_is_live(block));
     const clp_place place = clp_block_place(block);
-    if (clp_kinds[place.kind].has_handle)
-        rename_namesake(blocks, &place);
-    clp_count_block(blocks, 1, clp_block_requested(block), clp_block_footprint(block));
-    clp_index_insert(blocks, id, &place);
-    return place;
+    return clp_index_link(blocks, &place, clp_node_is(block, CLP_BLOCK_SLAB));
 }
 
 clp_watched clp_block_watched(const clp_node *block)

@@ -16,10 +16,13 @@
 #include "pool/settings.h"
 #include "range/tlsf_fast.h"
 
+#include <assert.h>
+
 typedef struct clp_chunk {
-    clp_memory memory;
+    /* A free reads these two and the memory's kind, so they lie together. */
     cl_mem home;    /* of its blocks' places; NULL if they have addresses */
     clp_bins *idle; /* where its idle holes are filed */
+    clp_memory memory;
     uint32_t tier;
     bool listed; /* by clp_svm_bind, for a launch that may not have run yet */
     clp_node_id first;
@@ -209,6 +212,9 @@ CLP_INLINE clp_node_id *clp_index_link(const clp_blocks *blocks, const clp_place
     return link;
 }
 
+/* The link that leads to a block which is in the index. */
+clp_node_id *clp_block_link(const clp_blocks *blocks, clp_node_id id);
+
 CLP_INLINE void clp_index_unlink(clp_blocks *blocks, clp_node_id *link)
 {
     *link = clp_node_of(&blocks->nodes, *link)->next;
@@ -227,7 +233,15 @@ static inline void clp_count_block(clp_blocks *blocks, int64_t sign, uint64_t si
 }
 
 /* Makes a block that has been described the user's, and returns its place. */
-clp_place clp_block_begin_life(clp_blocks *blocks, clp_node_id id);
+static inline clp_place clp_block_begin_life(clp_blocks *blocks, clp_node_id id)
+{
+    const clp_node *const block = clp_node_of(&blocks->nodes, id);
+    assert(clp_brief_is_held(&blocks->lock) && clp_node_is_live(block));
+    const clp_place place = clp_block_place(block);
+    clp_count_block(blocks, 1, clp_block_requested(block), clp_block_footprint(block));
+    clp_index_insert(blocks, id, &place);
+    return place;
+}
 
 /* Ends the life of the block that `link` leads to. Its bytes are not yet given up. */
 CLP_INLINE clp_node *clp_block_end_life(clp_blocks *blocks, clp_node_id *link)

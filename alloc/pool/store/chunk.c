@@ -2,14 +2,6 @@
 
 #include "pool/store/handle.h"
 
-/* A lasting block strands what is free in its chunk. Under a limit that may be only a small share
- * of the limit, since the share is then lost to every larger request. */
-uint64_t clp_largest_small_chunk(const clp_settings *settings, clp_kind kind)
-{
-    const uint64_t chosen = clp_max(settings->chunk_size, settings->kinds[kind].single_chunk);
-    return clp_max(clp_min(8 * CLP_MIB, clp_max_stranded(settings)), chosen + 3);
-}
-
 cl_int clp_memory_map(clp_store *store, clp_memory *range, cl_map_flags flags)
 {
     assert(clp_locked_both(store));
@@ -145,7 +137,7 @@ cl_int clp_chunk_create(clp_store *store, clp_need *need, uint64_t size, uint64_
         return status;
     }
     const clp_memory *const memory = &chunk->memory;
-    const bool small = memory->size <= clp_largest_small_chunk(&store->settings, need->kind);
+    const bool small = memory->size <= store->settings.kinds[need->kind].max_small;
     chunk->home = clp_kinds[need->kind].has_address ? NULL : memory->buffer;
     chunk->tier = need->whole ? CLP_TIER_WHOLE : small ? CLP_TIER_SMALL : CLP_TIER_LARGE;
     chunk->idle = clp_holes_open(store, &store->idle, need->kind, chunk->tier);
@@ -157,6 +149,7 @@ cl_int clp_chunk_create(clp_store *store, clp_need *need, uint64_t size, uint64_
         chunk_free(store, chunk);
         return status;
     }
+    clp_handle_is_new(store, memory->buffer);
     need->fresh = chunk->first =
         clp_tlsf_add_region(&store->blocks.nodes, memory->address, memory->size, chunk);
     clp_hole_make_idle(store, chunk->first);

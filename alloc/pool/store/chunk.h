@@ -26,7 +26,4 @@ void clp_chunks_destroy(clp_store *store);
 /* Maps coarse-grained SVM, or with no `flags` unmaps it. Other memory needs neither. */
 cl_int clp_memory_map(clp_store *store, clp_memory *range, cl_map_flags flags);
 
-/* The size up to which a chunk is small. It needs no lock. */
-uint64_t clp_largest_small_chunk(const clp_settings *settings, clp_kind kind);
-
 #endif

@@ -3,43 +3,6 @@
 #include "pool/store/chunk.h"
 #include "pool/store/handle.h"
 
-/* ---- Where a block may lie ------------------------------------------------------------------ */
-
-/* A block stays out of large chunks over this many times its size, which it might pin. */
-enum { MAX_SPLIT = 64 };
-
-/* Offsets in a buffer begin at 0. Addresses may begin anywhere, so they need room to be aligned. */
-static uint64_t room_to_align(const clp_settings *settings, clp_kind kind, uint64_t align)
-{
-    return clp_kinds[kind].has_address ? clp_excess(align, settings->kinds[kind].alignment) : 0;
-}
-
-clp_need clp_need_carved(const clp_settings *settings, clp_kind kind, uint64_t size, uint64_t align)
-{
-    const uint64_t gap = clp_min(room_to_align(settings, kind, align), UINT64_MAX / 32);
-    const uint64_t pinnable = clp_min(size + gap, UINT64_MAX / 2 / MAX_SPLIT) * MAX_SPLIT;
-    /* Under a limit it may strand no more than it could in a small chunk. */
-    const uint64_t affordable = size + 8 * gap + clp_max_stranded(settings);
-    const uint64_t largest = clp_max(clp_min(pinnable, affordable), size + gap);
-    return (clp_need){
-        .kind = kind,
-        .size = size,
-        .align = align,
-        .largest_chunk = clp_max(largest + 3, clp_largest_small_chunk(settings, kind)),
-    };
-}
-
-clp_need clp_need_whole(const clp_settings *settings, uint64_t size, bool loose)
-{
-    return (clp_need){
-        .kind = CLP_KIND_BUFFER,
-        .whole = true,
-        .size = size,
-        .align = 1,
-        .largest_chunk = size + (loose ? clp_min(size, clp_max_stranded(settings)) : 0),
-    };
-}
-
 /* ---- How large a new chunk is --------------------------------------------------------------- */
 
 static uint64_t busy_bytes(const clp_store *store)
@@ -183,17 +146,11 @@ cl_int clp_store_grow(clp_store *store, clp_need *need)
     assert(clp_locked_both(store));
     const clp_settings *const settings = &store->settings;
     const clp_kind_limits *const limits = &settings->kinds[need->kind];
-    uint64_t least = need->size + room_to_align(settings, need->kind, need->align);
-    if (limits->single_chunk) {
-        if (least > limits->single_chunk || store->chunks_of[need->kind])
-            return CLP_NO_ROOM;
-        least = limits->single_chunk;
-    }
-    const uint64_t most = clp_min(settings->limit, limits->max_allocation);
-    if (least > most)
+    const uint64_t least = clp_max(
+        need->size + clp_room_to_align(settings, need->kind, need->align), limits->single_chunk);
+    if (least > limits->max_chunk || (limits->single_chunk && store->chunks_of[need->kind]))
         return CLP_NO_ROOM;
-    const uint64_t size =
-        limits->single_chunk ? least : clp_min(preferred_size(store, need, least), most);
+    const uint64_t size = clp_min(preferred_size(store, need, least), limits->max_chunk);
     if (!make_way(store, need, size))
         return CL_SUCCESS;
     const uint64_t room = settings->limit - store->reserved;

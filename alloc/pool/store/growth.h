@@ -12,10 +12,43 @@ static inline uint64_t clp_pinned_batch(uint64_t size)
     return 8 * clp_min(size, CLP_MIB);
 }
 
-/* These two need no lock. A whole chunk is of exactly `size` bytes unless it may be `loose`. */
-clp_need clp_need_carved(const clp_settings *settings, clp_kind kind, uint64_t size,
-                         uint64_t align);
-clp_need clp_need_whole(const clp_settings *settings, uint64_t size, bool loose);
+/* A block stays out of large chunks over this many times its size, which it might pin. */
+enum { CLP_MAX_SPLIT = 64 };
+
+/* Offsets in a buffer begin at 0. Addresses may begin anywhere, so they need room to be aligned. */
+static inline uint64_t clp_room_to_align(const clp_settings *settings, clp_kind kind,
+                                         uint64_t align)
+{
+    return clp_kinds[kind].has_address ? clp_excess(align, settings->kinds[kind].alignment) : 0;
+}
+
+static inline clp_need clp_need_carved(const clp_settings *settings, clp_kind kind, uint64_t size,
+                                       uint64_t align)
+{
+    const uint64_t gap = clp_min(clp_room_to_align(settings, kind, align), UINT64_MAX / 32);
+    const uint64_t pinnable = clp_min(size + gap, UINT64_MAX / 2 / CLP_MAX_SPLIT) * CLP_MAX_SPLIT;
+    /* Under a limit it may strand no more than it could in a small chunk. */
+    const uint64_t affordable = size + 8 * gap + clp_max_stranded(settings);
+    const uint64_t largest = clp_max(clp_min(pinnable, affordable), size + gap);
+    return (clp_need){
+        .kind = kind,
+        .size = size,
+        .align = align,
+        .largest_chunk = clp_max(largest + 3, settings->kinds[kind].max_small),
+    };
+}
+
+/* A whole chunk is of exactly `size` bytes unless it may be `loose`. */
+static inline clp_need clp_need_whole(const clp_settings *settings, uint64_t size, bool loose)
+{
+    return (clp_need){
+        .kind = CLP_KIND_BUFFER,
+        .whole = true,
+        .size = size,
+        .align = 1,
+        .largest_chunk = size + (loose ? clp_min(size, clp_max_stranded(settings)) : 0),
+    };
+}
 
 /* Sets `need->fresh`, as a rule by clp_chunk_create. Returns CLP_NO_ROOM if the settings allow
  * none. */

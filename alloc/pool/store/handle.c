@@ -14,7 +14,9 @@ static cl_mem kept_remove(clp_store *store, clp_chunk *chunk, uint32_t i)
     if (--chunk->kept_count == 0)
         clp_list_remove(&chunk->in_keeping);
     store->handles.kept--;
-    memmove(&chunk->kept[i], &chunk->kept[i + 1], (chunk->kept_count - i) * sizeof *chunk->kept);
+    if (i < chunk->kept_count)
+        memmove(&chunk->kept[i], &chunk->kept[i + 1],
+                (chunk->kept_count - i) * sizeof *chunk->kept);
     return handle;
 }
 
@@ -52,14 +54,6 @@ bool clp_handle_is_kept(const clp_node *hole, uint64_t size)
     return kept && kept->offset == hole->offset && kept->size == size;
 }
 
-void clp_handles_note_thread(clp_store *store)
-{
-    assert(clp_locked(store));
-    if (!store->handles.first_thread)
-        store->handles.first_thread = clp_thread_id();
-    store->handles.several_threads |= store->handles.first_thread != clp_thread_id();
-}
-
 void clp_handle_release(clp_store *store, cl_mem handle)
 {
     if (handle) {
@@ -73,6 +67,21 @@ static void count_live(clp_store *store, clp_chunk *chunk, int32_t change)
 {
     chunk->live_handles += (uint32_t)change;
     store->handles.live += (uint64_t)change;
+}
+
+/* An owned buffer's handle may be gone, and its address given to another, before its destructor has
+ * been called. The old block then goes by an odd number, which no handle is. */
+void clp_handle_is_new(clp_store *store, cl_mem handle)
+{
+    clp_blocks *const blocks = &store->blocks;
+    clp_node_id *const link =
+        clp_index_link(blocks, &(clp_place){CLP_KIND_BUFFER, handle, 0}, false);
+    const clp_node_id id = *link;
+    if (!id)
+        return;
+    clp_index_unlink(blocks, link);
+    clp_block(store, id)->item = clp_pointer((uint64_t)id + 1);
+    clp_index_insert(blocks, id, &(clp_place){CLP_KIND_BUFFER, clp_block(store, id)->item, 0});
 }
 
 static cl_int reuse_or_create(clp_store *store, clp_chunk *chunk, uint64_t offset, uint64_t size,
@@ -91,7 +100,10 @@ static cl_int reuse_or_create(clp_store *store, clp_chunk *chunk, uint64_t offse
     const cl_int status =
         store->backend->create_handle(store->backend, chunk->memory.buffer, offset, size, handle);
     clp_lock(store);
-    store->handles.created += status == CL_SUCCESS;
+    if (status == CL_SUCCESS) {
+        store->handles.created++;
+        clp_handle_is_new(store, *handle);
+    }
     return status;
 }
 

@@ -23,7 +23,15 @@ enum {
 };
 
 /* Notes that the calling thread allocates or frees a buffer. */
-void clp_handles_note_thread(clp_store *store);
+static inline void clp_handles_note_thread(clp_store *store)
+{
+    assert(clp_locked(store));
+    const void *const thread = &clp_brief_locks_held; /* no two living threads share its address */
+    if (CLP_UNLIKELY(store->handles.last_thread != thread)) {
+        store->handles.several_threads = store->handles.last_thread;
+        store->handles.last_thread = thread;
+    }
+}
 
 /* Whether each new buffer must have a chunk of its own. Once true, it stays so. */
 static inline bool clp_buffers_are_whole(const clp_store *store)
@@ -31,6 +39,9 @@ static inline bool clp_buffers_are_whole(const clp_store *store)
     return store->settings.whole_buffers ||
            (store->settings.quirks & CLP_QUIRK_OVERLAP_CRASHES && store->handles.several_threads);
 }
+
+/* To be called for each cl_mem that the driver makes. */
+void clp_handle_is_new(clp_store *store, cl_mem handle);
 
 /* Gives a held block a handle of `size` bytes, in its `item`. That is the chunk's own buffer if it
  * will do, unless the user is to own the handle. It drops the lock. */

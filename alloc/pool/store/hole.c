@@ -62,7 +62,7 @@ static bool would_strand(const clp_store *store, const clp_node *hole, const clp
            clp_kinds[need->kind].has_handle && hole->size / CLP_MAX_HANDLES > need->size;
 }
 
-static bool suits(const clp_store *store, const clp_node *hole, const clp_need *need)
+CLP_INLINE bool suits(const clp_store *store, const clp_node *hole, const clp_need *need)
 {
     const clp_chunk *const chunk = clp_block_chunk(hole);
     return clp_hole_fits(hole, need->size, need->align) &&
@@ -147,45 +147,48 @@ bool clp_holes_adopt_idle(const clp_store *store, clp_need *need)
     return (need->fresh = find_idle_chunk(store, &any));
 }
 
-static clp_node_id find_carved(clp_store *store, const clp_holes *holes, const clp_need *need,
-                               uint32_t large_probes)
+CLP_NOINLINE static clp_node_id search(clp_store *store, const clp_holes *holes,
+                                       const clp_need *need, uint32_t large_probes)
 {
     clp_bins *const *const tiers = holes->bins[need->kind];
+    if (need->whole)
+        return find_in(store, tiers[CLP_TIER_WHOLE], need, MANY_PROBES);
     const clp_node_id hole =
         find_in(store, tiers[CLP_TIER_SMALL], need, need->desperate ? MANY_PROBES : FEW_PROBES);
     return hole ? hole : find_in(store, tiers[CLP_TIER_LARGE], need, large_probes);
 }
 
-static clp_node_id find_idle(clp_store *store, const clp_need *need)
+/* The search's first step is nearly always its last, so that is made inline. */
+CLP_INLINE clp_node_id find(clp_store *store, const clp_holes *holes, const clp_need *need,
+                            uint32_t large_probes)
 {
-    const clp_node_id hole = find_carved(store, &store->idle, need, MANY_PROBES);
-    return hole ? hole : find_idle_chunk(store, need);
+    const clp_bins *const bins =
+        holes->bins[need->kind][need->whole ? CLP_TIER_WHOLE : CLP_TIER_SMALL];
+    const clp_node_id id =
+        bins ? clp_tlsf_find(&store->blocks.nodes, bins, need->size, need->align) : CLP_NO_NODE;
+    return id && suits(store, clp_block(store, id), need)
+               ? id
+               : search(store, holes, need, large_probes);
 }
 
-/* A lane's hole in a large chunk is not split if an idle one fits more closely. Otherwise every
- * temporary that a queue frees would be pinned by the next small block. */
-static clp_node_id find_pending(clp_store *store, const clp_holes *holes, const clp_need *need)
+/* A pending hole is not split if an idle one fits more closely. Otherwise whatever a queue frees
+ * would be cut up by its next request, however small. */
+static clp_node_id find_closest(clp_store *store, const clp_holes *pending, const clp_need *need)
 {
-    const clp_node_id id = find_carved(store, holes, need, FEW_PROBES);
-    const clp_node *const hole = clp_block(store, id);
-    const bool splits_large = id && clp_block_chunk(hole)->tier == CLP_TIER_LARGE &&
-                              hole->size > need->size && !need->handle_size;
-    const clp_node_id idle =
-        splits_large ? find_carved(store, &store->idle, need, FEW_PROBES) : CLP_NO_NODE;
-    return idle && clp_block(store, idle)->size < hole->size ? CLP_NO_NODE : id;
+    const clp_node_id id = pending ? find(store, pending, need, FEW_PROBES) : CLP_NO_NODE;
+    const uint64_t size = clp_block(store, id)->size;
+    if (id && (size == need->size || need->whole || need->handle_size))
+        return id;
+    const clp_node_id idle = find(store, &store->idle, need, id ? FEW_PROBES : MANY_PROBES);
+    if (idle)
+        return id && size <= clp_block(store, idle)->size ? id : idle;
+    return id || need->whole ? id : find_idle_chunk(store, need);
 }
 
-static clp_node_id find(clp_store *store, const clp_holes *holes, const clp_need *need)
+clp_node_id clp_holes_take(clp_store *store, const clp_holes *pending, const clp_need *need)
 {
-    if (need->whole)
-        return find_in(store, holes->bins[need->kind][CLP_TIER_WHOLE], need, MANY_PROBES);
-    return holes == &store->idle ? find_idle(store, need) : find_pending(store, holes, need);
-}
-
-clp_node_id clp_holes_take(clp_store *store, const clp_holes *holes, const clp_need *need)
-{
-    assert(clp_locked(store) && (!need->fresh || holes == &store->idle));
-    const clp_node_id hole = need->fresh ? need->fresh : find(store, holes, need);
+    assert(clp_locked(store));
+    const clp_node_id hole = need->fresh ? need->fresh : find_closest(store, pending, need);
     if (hole && need->desperate &&
         clp_block_chunk(clp_block(store, hole))->live_handles >= CLP_MAX_HANDLES)
         store->handles.crowded = true;

@@ -23,6 +23,12 @@ static inline clp_bins *clp_holes_at(const clp_holes *holes, size_t i)
     return holes->bins[i / CLP_TIERS][i % CLP_TIERS];
 }
 
+/* The bins in which a block would be filed, or NULL if they are yet to be made. */
+static inline clp_bins *clp_holes_for(const clp_holes *holes, const clp_node *block)
+{
+    return holes->bins[clp_block_kind(block)][clp_block_chunk(block)->tier];
+}
+
 /* ---- hole.c --------------------------------------------------------------------------------- */
 
 /* The bins for a chunk's holes, or NULL if the host has no memory to make them. */
@@ -32,9 +38,9 @@ void clp_holes_destroy(clp_store *store, clp_holes *holes);
 /* Fails with CLP_CORRUPTED, and adds the holes that it met to `*count`. */
 cl_int clp_holes_check(const clp_store *store, const clp_holes *holes, uint64_t *count);
 
-/* Cuts a held block from one of `holes`, or returns none. Nodes must be reserved. A whole block
- * gets all of its chunk, which may be more than it needs. */
-clp_node_id clp_holes_take(clp_store *store, const clp_holes *holes, const clp_need *need);
+/* Cuts a held block from an idle hole or one of `pending`, which may be NULL, or returns none.
+ * Nodes must be reserved. A whole block gets all of its chunk, which may be more than it needs. */
+clp_node_id clp_holes_take(clp_store *store, const clp_holes *pending, const clp_need *need);
 
 /* Sets `need->fresh` to an idle chunk that has room, however large it is. False if none has. */
 bool clp_holes_adopt_idle(const clp_store *store, clp_need *need);
@@ -86,9 +92,9 @@ CLP_INLINE void clp_hole_make_idle(clp_store *store, clp_node_id id)
  * such block could use goes with it, rather than cost a node and a merge. That *crumb* still counts
  * as free, and not as padding. */
 CLP_INLINE bool clp_plain_issue(clp_store *store, clp_blocks *blocks, const clp_bins *bins,
-                                uint64_t size, uint64_t align, clp_place *place)
+                                clp_kind kind, uint64_t size, uint64_t align, clp_place *place)
 {
-    const uint64_t footprint = clp_footprint(place->kind, size, align);
+    const uint64_t footprint = clp_footprint(kind, size, align);
     const clp_node_id hole = clp_nodes_reserve(&blocks->nodes)
                                  ? clp_tlsf_find(&blocks->nodes, bins, footprint, align)
                                  : CLP_NO_NODE;
@@ -100,8 +106,8 @@ CLP_INLINE bool clp_plain_issue(clp_store *store, clp_blocks *blocks, const clp_
     const clp_node_id id = clp_hole_cut(store, &blocks->nodes, hole, footprint + crumb, align);
     block = clp_node_of(&blocks->nodes, id);
     clp_block_describe(block, CLP_BLOCK_PLAIN | CLP_NOTE_CRUMB, size, align);
-    place->home = clp_kinds[place->kind].has_address ? NULL : clp_block_chunk(block)->home;
-    place->address = block->offset;
+    *place = (clp_place){kind, clp_kinds[kind].has_address ? NULL : clp_block_chunk(block)->home,
+                         block->offset};
     clp_count_block(blocks, 1, size, footprint);
     blocks->allocations++;
     clp_index_insert(blocks, id, place);

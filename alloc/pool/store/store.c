@@ -62,10 +62,9 @@ static cl_int check_chunk(const clp_store *store, const clp_chunk *chunk, sums *
         sum->headrooms += clp_node_is(node, CLP_BLOCK_HEADROOM);
         if (!slab && !clp_node_is_live(node))
             continue;
-        const clp_place place = clp_block_place(node);
-        if (*clp_index_link(&store->blocks, &place, slab) != id)
+        if (*clp_block_link(&store->blocks, id) != id)
             return clp_fail_corrupt("a block is missing from the index");
-        handles += clp_kinds[place.kind].has_handle && place.home != chunk->memory.buffer;
+        handles += clp_kinds[chunk->memory.kind].has_handle && node->item != chunk->memory.buffer;
     }
     for (clp_node_id id = chunk->withheld; id; id = clp_block(store, id)->next)
         sum->withheld_bytes += clp_block(store, id)->size;

@@ -12,7 +12,6 @@
 #include "base/error.h"
 #include "pool/store/block.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 /* Not an error, and never seen by a user: nothing that the pool holds will do. */
@@ -57,7 +56,7 @@ typedef struct clp_store {
         uint64_t live, kept, created;
         uint64_t recent_count, recent_bytes; /* of buffers, since their last new chunk */
         uint64_t withheld_bytes;             /* of the chunks that can have no more */
-        const void *first_thread;
+        const void *last_thread;
         bool several_threads;
         bool crowded; /* their bound has had to give way, and no chunk has come or gone since */
     } handles;

@@ -168,10 +168,9 @@ static void contention_rise(clp_shards *shards)
     shards->contention += shards->contention < 2 * CLP_CONTENDED;
 }
 
-bool clp_shard_lease_for(clp_shards *shards, bool waited, uint64_t size, uint64_t align,
-                         clp_place *place)
+bool clp_shard_lease_for(clp_shards *shards, bool waited, clp_kind kind, uint64_t size,
+                         uint64_t align, clp_place *place)
 {
-    const clp_kind kind = place->kind;
     if (waited)
         contention_rise(shards);
     clp_shard *const shard = shards->contention >= CLP_CONTENDED ? clp_shard_open(shards) : NULL;
@@ -185,7 +184,7 @@ bool clp_shard_lease_for(clp_shards *shards, bool waited, uint64_t size, uint64_
         contention_rise(shards);
     else
         shards->contention--;
-    return leased && clp_shard_try_alloc(shards->store, shard, size, align, place);
+    return leased && clp_shard_try_alloc(shards->store, shard, kind, size, align, place);
 }
 
 /* Anything may have become of the node since its id was noted. */

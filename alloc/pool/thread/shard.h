@@ -58,12 +58,11 @@ CLP_INLINE clp_bins *clp_shard_holes(clp_shard *shard, clp_kind kind)
     return &shard->holes[kind == CLP_KIND_SVM];
 }
 
-/* `place` has its kind. */
-CLP_INLINE bool clp_shard_try_alloc(clp_store *store, clp_shard *shard, uint64_t size,
-                                    uint64_t align, clp_place *place)
+CLP_INLINE bool clp_shard_try_alloc(clp_store *store, clp_shard *shard, clp_kind kind,
+                                    uint64_t size, uint64_t align, clp_place *place)
 {
     clp_brief_acquire(&shard->blocks.lock);
-    const bool done = clp_plain_issue(store, &shard->blocks, clp_shard_holes(shard, place->kind),
+    const bool done = clp_plain_issue(store, &shard->blocks, clp_shard_holes(shard, kind), kind,
                                       size, align, place);
     clp_brief_release(&shard->blocks.lock);
     return done;
@@ -95,8 +94,8 @@ clp_shard *clp_shard_open(clp_shards *shards);
 
 /* For a thread whose shard has no room, or that has `waited` for the lock. Returns false, with no
  * message, if the store itself must serve the request. */
-bool clp_shard_lease_for(clp_shards *shards, bool waited, uint64_t size, uint64_t align,
-                         clp_place *place);
+bool clp_shard_lease_for(clp_shards *shards, bool waited, clp_kind kind, uint64_t size,
+                         uint64_t align, clp_place *place);
 
 /* The lease of the live block at `place`. If there is none, all, so that the miss can be explained.
  */

@@ -27,7 +27,7 @@ cl_int clp_slabs_add(clp_store *store, clp_class *size_class, const clp_need *ne
 {
     if (!clp_nodes_reserve(&store->blocks.nodes))
         return clp_fail_bookkeeping();
-    const clp_node_id id = clp_holes_take(store, &store->idle, need);
+    const clp_node_id id = clp_holes_take(store, NULL, need);
     if (!id)
         return CLP_NO_ROOM;
     clp_pool_slab *const slab = clp_meta_alloc(store, slab_bytes(size_class));
@@ -57,9 +57,8 @@ static void slab_free(clp_store *store, clp_pool_slab *slab)
 static void slab_release(clp_store *store, clp_pool_slab *slab)
 {
     assert(clp_locked(store) && slab->taken == 0);
-    const clp_place place = clp_block_place(clp_block(store, slab->block));
     slab_leave(slab);
-    clp_index_unlink(&store->blocks, clp_index_link(&store->blocks, &place, true));
+    clp_index_unlink(&store->blocks, clp_block_link(&store->blocks, slab->block));
     clp_hole_make_idle(store, slab->block);
     slab_free(store, slab);
 }
