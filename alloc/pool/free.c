@@ -111,13 +111,10 @@ static bool may_collect(const clp_pool *pool, const clp_disposal *how)
            !(pool->store.settings.quirks & CLP_QUIRK_CALLBACK_LOCKS_EVENT);
 }
 
-/* A marker that is set with the last free of a batch runs along with the transfer. The next request
- * then finds the batch idle, and still in the host's cache. */
-static void close_pinned_batch(clp_pool *pool, cl_command_queue queue, uint64_t size)
+static void mark_now(clp_pool *pool, cl_command_queue queue)
 {
     clp_lane *const lane = clp_lane_find(&pool->order.lanes, queue);
-    if (lane && lane->open && !lane->sealed &&
-        pool->order.pending + size > clp_pinned_batch(size) && clp_mutex_try(&pool->store.growth)) {
+    if (lane && lane->open && !lane->sealed && clp_mutex_try(&pool->store.growth)) {
         clp_order_seal_lane(&pool->order, lane);
         clp_mutex_unlock(&pool->store.growth);
     }
@@ -149,8 +146,8 @@ cl_int clp_block_free(clp_pool *pool, const clp_place *place, const clp_disposal
         clp_waiter_destroy(lanes, job.waiter);
     clp_lane_close(lanes, job.lane);
     if (status == CL_SUCCESS && may_collect(pool, how)) {
-        if (place->kind == CLP_KIND_PINNED)
-            close_pinned_batch(pool, how->queue, job.size);
+        if (place->kind == CLP_KIND_PINNED && job.size > CLP_PINNED_CHUNK)
+            mark_now(pool, how->queue);
         clp_collect_routinely(pool);
     } else { /* it still counts, since allocations from a slab do not */
         clp_order_is_due(&pool->order);

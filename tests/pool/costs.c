@@ -139,13 +139,31 @@ Test(costs, pinned_frees_put_markers_on_their_own_queue_alone)
     cl_command_queue uploads = clp_simulated_handle(&queues[1]);
     block staged[100];
     for (size_t i = 0; i < CLP_COUNT(staged); i++)
-        staged[i] = take(CLP_KIND_PINNED, NULL, MIB);
+        staged[i] = take(CLP_KIND_PINNED, NULL, 2 * MIB);
     cycle(rows, ON_A_QUEUE, 0);
     const uint64_t markers = queues[0].events_made;
     for (size_t i = 0; i < 20; i++)
         give(uploads, staged[i]);
     run_all();
     cr_assert(queues[1].events_made > 0 && queues[0].events_made == markers);
+}
+
+/* More memory than that would leave the host's cache, and more markers would slow small uploads. */
+Test(costs, a_loop_of_pinned_temporaries_holds_one_large_block_or_two_mib_and_sets_few_markers)
+{
+    enum { STEPS = 320 };
+    for (size_t size = 64 * KIB; size <= 64 * MIB; size *= 4) {
+        start(rows, 0);
+        const uint64_t chunk = clp_max(size, MIB), before = queues[1].events_made;
+        for (size_t step = 0; step < STEPS; step++) {
+            const block staged = take(CLP_KIND_PINNED, NULL, size);
+            queues[1].enqueued++;
+            give(clp_simulated_handle(&queues[1]), staged);
+            run_all();
+        }
+        cr_assert_leq(stats().peak_reserved, clp_max(size, 2 * MIB), "size %zu", size);
+        cr_assert_leq(queues[1].events_made - before, STEPS * size / chunk, "size %zu", size);
+    }
 }
 
 Test(costs, a_backlog_is_dropped_in_small_batches_by_calls_that_name_no_queue)

@@ -17,9 +17,8 @@ static uint64_t ordinary_size(const clp_store *store, const clp_need *need, uint
     const uint64_t busy = busy_bytes(store);
     const uint64_t share =
         clp_max(clp_max(busy / 32, clp_min(busy / 16, 4 * CLP_MIB)), clp_min(busy / 4, CLP_MIB));
-    const uint64_t batch = need->kind == CLP_KIND_PINNED ? clp_pinned_batch(need->size) : 0;
-    const uint64_t size =
-        clp_min(clp_max(clp_max(share, batch), 256 * CLP_KIB), need->largest_chunk - 3);
+    const uint64_t smallest = need->kind == CLP_KIND_PINNED ? CLP_PINNED_CHUNK : 256 * CLP_KIB;
+    const uint64_t size = clp_min(clp_max(share, smallest), need->largest_chunk - 3);
     /* Under a limit, what a chunk for only a few such blocks leaves over soon adds up. */
     if (need->size > store->settings.limit / 256)
         return least;

@@ -5,12 +5,11 @@
 
 #include "pool/store/hole.h"
 
-/* Pinned memory is reused only behind a marker, which delays a transfer by 13 us on NVIDIA. So
- * small blocks come in batches of this many bytes, which share one. */
-static inline uint64_t clp_pinned_batch(uint64_t size)
-{
-    return 8 * clp_min(size, CLP_MIB);
-}
+/* Pinned memory is reused only behind a marker, which delays a transfer by 13 us on NVIDIA. But a
+ * loop over more than a few MiB leaves the host's cache, and may fill at half the speed. So small
+ * blocks take turns with two chunks of this size, whose markers run while the host fills. A larger
+ * block gets its marker as it is freed, and the next request finds it idle. */
+enum { CLP_PINNED_CHUNK = 1 << 20 };
 
 /* A block stays out of large chunks over this many times its size, which it might pin. */
 enum { CLP_MAX_SPLIT = 64 };
