@@ -1,39 +1,15 @@
 /* Runs a program on residues in place of numbers, until nothing changes. An lvalue yields its
- * address. A parameter has what holds for all the calls. An assignment replaces a variable's value,
- * but within a branch or a loop that the variable outlives, it only widens it. Where a test has
- * told more of a variable, the code that the test guards works on a copy of it.
+ * address. A parameter has what holds for all the calls.
  *
  * A pointer's type is trusted once it has been checked, so a mistake is reported where it is made,
  * and not at each later use. */
 #include "cli/layout/memory.h"
-#include "syntax.h"
+#include "variables.h"
 
 #include <limits.h>
 
 /* The least CL_DEVICE_MEM_BASE_ADDR_ALIGN of a full profile, in bytes. */
 enum { BUFFER_ALIGN = 128 };
-
-typedef struct variable {
-    residue value, passed;
-    residue stored; /* all that was assigned to this copy */
-    unsigned depth; /* of its declaration, in branches and loops; 0 outside functions */
-    bool escapes;   /* its address is taken */
-} variable;
-
-/* A variable as it was before a copy took its place. */
-typedef struct original {
-    variable *place, saved;
-    struct original *earlier;
-} original;
-
-typedef struct flow {
-    program *program;
-    function *function;
-    original *originals;
-    unsigned depth;
-    unsigned widened; /* the least depth of a variable that was */
-    bool unsettled;   /* the whole program needs another pass */
-} flow;
 
 /* NOLINTBEGIN(misc-no-recursion): as deep as the compiler's own tree */
 
@@ -44,137 +20,9 @@ static uint64_t at_least_1(long long n)
     return n > 0 ? (uint64_t)n : 1;
 }
 
-static residue trusted(residue r, const node *n)
-{
-    return residue_keeps(r, node_promise(n)) ? r : residue_multiple(node_promise(n));
-}
-
 static residue scaled(residue count, CXType element)
 {
     return residue_apply('*', count, residue_of(at_least_1(clang_Type_getSizeOf(element)), 64));
-}
-
-/* ---- Variables ---- */
-
-static variable *variable_of(flow *f, CXCursor declaration)
-{
-    return map_cursor(&f->program->variables, declaration, sizeof(variable));
-}
-
-/* The variable that an lvalue is, or NULL. */
-static variable *named_by(flow *f, const node *lvalue)
-{
-    const node *const n = lvalue->is_lvalue ? node_as_written(lvalue) : lvalue;
-    return n->is_lvalue && n->cursor.kind == CXCursor_DeclRefExpr
-               ? variable_of(f, clang_getCursorReferenced(n->cursor))
-               : NULL;
-}
-
-static residue load(flow *f, const node *lvalue)
-{
-    const variable *const v = named_by(f, lvalue);
-    return trusted(v && v->depth > 0 && !v->escapes ? v->value : RESIDUE_UNKNOWN, lvalue);
-}
-
-static residue store(flow *f, variable *v, residue value)
-{
-    if (!v)
-        return value;
-    residue_widen(&v->stored, value);
-    if (v->depth == f->depth && !f->function->has_goto) {
-        v->value = value;
-    } else if (residue_widen(&v->value, value)) {
-        f->widened = (unsigned)clp_min(f->widened, v->depth);
-        f->unsettled |= f->function->has_goto;
-    }
-    return value;
-}
-
-/* ---- Tests of low bits ---- */
-
-static bool is_binary(const node *n, const char *op)
-{
-    return n->cursor.kind == CXCursor_BinaryOperator && node_is(n, op);
-}
-
-static const node *without_conversions(const node *n)
-{
-    while (node_is_conversion(n))
-        n = n->first;
-    return n;
-}
-
-/* The 8 of `x % 8` or `x & 7`, and 1 for anything else. */
-static uint64_t modulus_of(const node *n)
-{
-    if (!(is_binary(n, "%") || is_binary(n, "&")) || !n->last->is_constant)
-        return 1;
-    const uint64_t modulus = n->last->constant + node_is(n, "&");
-    return clp_is_power_of_two(modulus) ? modulus : 1;
-}
-
-static bool has_assignment(const node *n)
-{
-    const node *child = n->first;
-    while (child && !has_assignment(child))
-        child = child->sibling;
-    return child || node_is(n, "=") || node_is(n, "++") ||
-           n->cursor.kind == CXCursor_CompoundAssignOperator;
-}
-
-static void assume_value(flow *f, const node *n, residue known)
-{
-    n = without_conversions(n);
-    if (is_binary(n, "|") && known.low == 0) {
-        assume_value(f, n->first, known);
-        assume_value(f, n->last, known);
-    }
-    variable *const v = named_by(f, n);
-    if (!v || v->depth == 0 || !v->value.reached || known.bits <= v->value.bits)
-        return;
-    original *const o = lasting(1, sizeof *o);
-    *o = (original){v, *v, f->originals};
-    f->originals = o;
-    *v = (variable){.value = known, .passed = v->passed, .depth = f->depth, .escapes = v->escapes};
-}
-
-static void assume_test(flow *f, const node *test, bool holds)
-{
-    test = node_as_written(test);
-    if (node_is(test, "!")) {
-        assume_test(f, test->first, !holds);
-    } else if (node_is(test, holds ? "&&" : "||")) {
-        assume_test(f, test->first, holds);
-        assume_test(f, test->last, holds);
-    } else if (node_is(test, holds ? "==" : "!=")) {
-        const node *const number = test->first->is_constant ? test->first : test->last;
-        const node *const low = node_as_written(number == test->last ? test->first : test->last);
-        if (number->is_constant && modulus_of(low) > 1)
-            assume_value(f, low->first,
-                         residue_of(number->constant, clp_lowest_bit(modulus_of(low))));
-    } else if (!holds && modulus_of(test) > 1) {
-        assume_value(f, test->first, residue_multiple(modulus_of(test)));
-    }
-}
-
-/* Takes it that `test` has come out so, until the next end_assumptions. */
-static void assume(flow *f, const node *test, bool holds)
-{
-    if (!f->function->has_goto && !has_assignment(test))
-        assume_test(f, test, holds);
-}
-
-static void end_assumptions(flow *f, const original *until)
-{
-    for (; f->originals != until; f->originals = f->originals->earlier) {
-        variable *const v = f->originals->place;
-        const variable copy = *v;
-        *v = f->originals->saved;
-        v->escapes = copy.escapes;
-        v->passed = copy.passed;
-        if (copy.stored.reached)
-            store(f, v, residue_join(v->value, copy.stored));
-    }
 }
 
 /* ---- Expressions ---- */
@@ -218,7 +66,7 @@ static residue converted(flow *f, node *n)
 {
     const residue value = run(f, n->first);
     if (n->first->is_lvalue && !is_array(n->first))
-        return load(f, n->first);
+        return variable_load(f, n->first);
 
     /* Such as p->x, of a vector. */
     const bool is_lane = node_is_pointer(n->first) && !node_is_pointer(n) && !node_is_cast(n);
@@ -276,9 +124,9 @@ static residue calculated(flow *f, const node *n, residue a, residue b)
 {
     const node *const rest = node_as_written(n->last);
     const variable *const v = *n->op == '-' && modulus_of(rest) > 1 && !node_is_pointer(n)
-                                  ? named_by(f, without_conversions(n->first))
+                                  ? variable_named_by(f, without_conversions(n->first))
                                   : NULL;
-    return v && a.reached && v == named_by(f, without_conversions(rest->first))
+    return v && a.reached && v == variable_named_by(f, without_conversions(rest->first))
                ? residue_multiple(clp_max(modulus_of(rest), 1U << residue_zeros(a)))
                : arithmetic(n, a, b);
 }
@@ -290,16 +138,17 @@ static residue binary(flow *f, node *n)
     const residue b =
         is_logical ? run_guarded(f, n->first, node_is(n, "&&"), n->last) : run(f, n->last);
     if (n->cursor.kind == CXCursor_CompoundAssignOperator)
-        return store(f, named_by(f, n->first), calculated(f, n, load(f, n->first), b));
+        return variable_store(f, variable_named_by(f, n->first),
+                              calculated(f, n, variable_load(f, n->first), b));
     if (n->first->is_lvalue && !node_is(n, ","))
-        return store(f, named_by(f, n->first), b);
+        return variable_store(f, variable_named_by(f, n->first), b);
     return is_logical ? RESIDUE_UNKNOWN : node_is(n, ",") ? b : calculated(f, n, a, b);
 }
 
 static residue unary(flow *f, node *n)
 {
     const residue operand = run(f, n->first);
-    variable *const v = named_by(f, n->first);
+    variable *const v = variable_named_by(f, n->first);
     if (node_is(n, "&")) {
         f->unsettled |= v && !v->escapes;
         if (v)
@@ -311,7 +160,7 @@ static residue unary(flow *f, node *n)
     if (!node_is(n, "++"))
         return trusted(RESIDUE_UNKNOWN, n);
     const residue step = scaled(RESIDUE_UNKNOWN, target_of(n->type));
-    return store(f, v, residue_apply('+', load(f, n->first), step));
+    return variable_store(f, v, residue_apply('+', variable_load(f, n->first), step));
 }
 
 static residue built_in(const char *name, const residue arguments[3])
@@ -391,7 +240,7 @@ static residue value_of(flow *f, node *n)
     if (kind == CXCursor_VarDecl) {
         variable *const v = variable_of(f, n->cursor);
         v->depth = f->depth;
-        return store(f, v, n->first ? run(f, n->first) : value);
+        return variable_store(f, v, n->first ? run(f, n->first) : value);
     }
     if (!n->first)
         return trusted(RESIDUE_UNKNOWN, n);
@@ -430,7 +279,7 @@ static residue value_of(flow *f, node *n)
         for (node *child = n->first; child; child = child->sibling) {
             run(f, child);
             if (kind == CXCursor_GCCAsmStmt)
-                store(f, named_by(f, child), RESIDUE_UNKNOWN);
+                variable_store(f, variable_named_by(f, child), RESIDUE_UNKNOWN);
         }
         return trusted(RESIDUE_UNKNOWN, n);
     }
@@ -477,7 +326,7 @@ static void run_function(flow *f)
         else if (takes_buffers || !f->function->is_called)
             v->passed = RESIDUE_UNKNOWN;
         v->depth = f->depth;
-        store(f, v, v->passed);
+        variable_store(f, v, v->passed);
     }
     run(f, f->function->body);
 }

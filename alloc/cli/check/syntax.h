@@ -1,8 +1,9 @@
 /* A kernel's functions as trees, and what is known of the addresses in them.
  *
- *   syntax.c  builds the trees
- *   flow.c    works out the low bits of each integer and address
- *   check.c   reports the promises that those do not keep */
+ *   syntax.c     builds the trees
+ *   flow.c       works out the low bits of each integer and address
+ *   variables.c  keeps those of the variables for it
+ *   check.c      reports the promises that those do not keep */
 #ifndef CLP_CLI_CHECK_SYNTAX_H
 #define CLP_CLI_CHECK_SYNTAX_H
 

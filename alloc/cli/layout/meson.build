@@ -37,7 +37,7 @@ if have_libclang
     'memory.c', 'pair.c', 'table.c', 'view.c', 'wish.c',
     'source/accept.c', 'source/errors.c', 'source/leaf.c', 'source/names.c', 'source/options.c',
     'source/parse.c', 'source/read.c', 'source/source.c', 'source/stand_ins.c', 'source/uses.c',
-    '../check/check.c', '../check/flow.c', '../check/syntax.c', '../cli.c',
+    '../check/check.c', '../check/flow.c', '../check/syntax.c', '../check/variables.c', '../cli.c',
     c_args: [strict_args, layout_args,
       # Where a host header that includes clpool's own finds them, after or before they are installed.
       '-DCLI_INSTALLED_HEADERS="@0@"'.format(get_option('prefix') / get_option('includedir')),
