@@ -172,12 +172,15 @@ CLP_INLINE clp_node_id find(clp_store *store, const clp_holes *holes, const clp_
 }
 
 /* A pending hole is not split if an idle one fits more closely. Otherwise whatever a queue frees
- * would be cut up by its next request, however small. */
+ * would be cut up by its next request, however small. Under a limit that holds only for large
+ * chunks: a network's trace ran out of memory sooner if it held for small ones too. */
 static clp_node_id find_closest(clp_store *store, const clp_holes *pending, const clp_need *need)
 {
     const clp_node_id id = pending ? find(store, pending, need, FEW_PROBES) : CLP_NO_NODE;
     const uint64_t size = clp_block(store, id)->size;
-    if (id && (size == need->size || need->whole || need->handle_size))
+    if (id && (size == need->size || need->whole || need->handle_size ||
+               (store->settings.limit != UINT64_MAX &&
+                clp_block_chunk(clp_block(store, id))->tier == CLP_TIER_SMALL)))
         return id;
     const clp_node_id idle = find(store, &store->idle, need, id ? FEW_PROBES : MANY_PROBES);
     if (idle)
