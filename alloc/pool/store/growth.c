@@ -142,7 +142,7 @@ static bool make_way(clp_store *store, clp_need *need, uint64_t size)
 
 cl_int clp_store_grow(clp_store *store, clp_need *need)
 {
-    assert(clp_locked_both(store));
+    assert(clp_locked_both(store) && need->size > 0);
     const clp_settings *const settings = &store->settings;
     const clp_kind_limits *const limits = &settings->kinds[need->kind];
     const uint64_t least = clp_max(
