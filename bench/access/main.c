@@ -78,6 +78,7 @@ int main(int argc, char **argv)
          CLP_COUNT(thirteen_ways)},
     };
     bench_start("access", argc, argv);
+    bench_profile_queue();
     for (task what = TASK_READ; what <= TASK_GATHER; what++) {
         for (size_t k = 0; k < CLP_COUNT(contests); k++)
             contest_run(&contests[k], what, false);

@@ -72,6 +72,13 @@ bool bench_wanted(const char *title)
     return !run.only || strstr(title, run.only);
 }
 
+static cl_command_queue_properties queue_properties;
+
+void bench_profile_queue(void)
+{
+    queue_properties = CL_QUEUE_PROFILING_ENABLE;
+}
+
 const bench_device *bench_open_device(void)
 {
     static bench_device device;
@@ -82,8 +89,7 @@ const bench_device *bench_open_device(void)
     bench_check(status, "choosing a device");
     device.context = clCreateContext(NULL, 1, &device.id, NULL, NULL, &status);
     bench_check(status, "clCreateContext");
-    device.queue =
-        clCreateCommandQueue(device.context, device.id, CL_QUEUE_PROFILING_ENABLE, &status);
+    device.queue = clCreateCommandQueue(device.context, device.id, queue_properties, &status);
     bench_check(status, "clCreateCommandQueue");
 
     cl_device_type type = 0;

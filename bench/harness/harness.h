@@ -26,7 +26,11 @@ bool bench_quick(void);
 /* Whether --only admits this title. Ask before an expensive set-up. */
 bool bench_wanted(const char *title);
 
-/* The chosen device, with a context and an in-order profiling queue. Opened at the first call. */
+/* For a suite that reads the times of events, before it opens the device. The others do without,
+ * since on NVIDIA profiling adds microseconds to every command. */
+void bench_profile_queue(void);
+
+/* The chosen device, with a context and an in-order queue. Opened at the first call. */
 typedef struct bench_device {
     cl_device_id id;
     cl_context context;

@@ -265,6 +265,7 @@ static void measure_upload(const char *title)
 int main(int argc, char **argv)
 {
     bench_start("heap", argc, argv);
+    bench_profile_queue();
     const bench_device *const device = bench_open_device();
     queue = device->queue;
     items = bench_quick() ? MOST_ITEMS / 32 : MOST_ITEMS;
