@@ -71,26 +71,48 @@ Test(holding, a_temporary_freed_on_a_queue_is_not_split_while_an_idle_hole_fits_
     }
 }
 
-Test(holding, blocks_of_all_sizes_hold_at_most_a_quarter_more_on_a_queue_than_with_none)
+Test(holding, a_closer_idle_hole_does_not_draw_a_block_from_a_small_chunk_into_a_large_one)
 {
-    static block all[CLP_WIDE_MIX_LIVE];
     FOR_EACH_DEVICE_KIND(kind)
     {
-        uint64_t held[2];
-        for (size_t on_queue = 0; on_queue < 2; on_queue++) {
-            holding_open();
-            cl_command_queue queue = on_queue ? open_queue(true) : NULL;
-            uint64_t seed = 1;
-            memset(all, 0, sizeof all);
-            for (size_t step = 0; step < 20 * CLP_COUNT(all); step++) {
-                const size_t i = clp_random_below(&seed, CLP_COUNT(all));
-                if (all[i].at.size)
-                    give(queue, all[i]);
-                all[i] = take(kind, queue, clp_wide_mix_size(&seed));
-            }
-            held[on_queue] = stats().peak_reserved;
+        holding_open();
+        cl_command_queue queue = open_queue(true);
+        const block temporary = take(kind, NULL, 4 * MIB);
+        give(NULL, take(kind, NULL, 32 * MIB));
+        const block large = take(kind, NULL, 30 * MIB);
+        give(queue, temporary);
+        take(kind, queue, MIB);
+        give(NULL, large);
+        take(kind, NULL, 32 * MIB);
+        cr_assert_eq(stats().driver_allocations, 2, "kind %d", kind);
+    }
+}
+
+/* Returns the most that the pool has held. */
+static uint64_t play_wide_mix(clp_kind kind, cl_command_queue queue)
+{
+    static block all[CLP_WIDE_MIX_LIVE];
+    uint64_t seed = 1;
+    memset(all, 0, sizeof all);
+    for (size_t step = 0; step < 20 * CLP_COUNT(all); step++) {
+        const size_t i = clp_random_below(&seed, CLP_COUNT(all));
+        if (all[i].at.size)
+            give(queue, all[i]);
+        all[i] = take(kind, queue, clp_wide_mix_size(&seed));
+    }
+    return stats().peak_reserved;
+}
+
+Test(holding, blocks_of_all_sizes_need_at_most_a_quarter_more_on_a_queue_than_with_none)
+{
+    FOR_EACH_DEVICE_KIND(kind)
+    {
+        holding_open();
+        const uint64_t bound = play_wide_mix(kind, NULL) / 4 * 5;
+        for (size_t limited = 0; limited < 2; limited++) {
+            use_config((clp_pool_config){.limit = limited * bound});
+            cr_assert_leq(play_wide_mix(kind, open_queue(true)), bound, "kind %d", kind);
         }
-        cr_assert_leq(held[1], held[0] + held[0] / 4, "kind %d", kind);
     }
 }
 

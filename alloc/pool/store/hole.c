@@ -172,20 +172,23 @@ CLP_INLINE clp_node_id find(clp_store *store, const clp_holes *holes, const clp_
 }
 
 /* A pending hole is not split if an idle one fits more closely. Otherwise whatever a queue frees
- * would be cut up by its next request, however small. Under a limit that holds only for large
- * chunks: a network's trace ran out of memory sooner if it held for small ones too. */
+ * would be cut up by its next request, however small. But a closer fit is no reason to leave a
+ * small chunk for a large one, which the block might pin. */
 static clp_node_id find_closest(clp_store *store, const clp_holes *pending, const clp_need *need)
 {
     const clp_node_id id = pending ? find(store, pending, need, FEW_PROBES) : CLP_NO_NODE;
-    const uint64_t size = clp_block(store, id)->size;
-    if (id && (size == need->size || need->whole || need->handle_size ||
-               (store->settings.limit != UINT64_MAX &&
-                clp_block_chunk(clp_block(store, id))->tier == CLP_TIER_SMALL)))
+    const clp_node *const hole = clp_block(store, id);
+    if (id && (hole->size == need->size || need->whole || need->handle_size))
         return id;
     const clp_node_id idle = find(store, &store->idle, need, id ? FEW_PROBES : MANY_PROBES);
-    if (idle)
-        return id && size <= clp_block(store, idle)->size ? id : idle;
-    return id || need->whole ? id : find_idle_chunk(store, need);
+    if (!idle)
+        return id || need->whole ? id : find_idle_chunk(store, need);
+    if (!id)
+        return idle;
+    const clp_node *const other = clp_block(store, idle);
+    return other->size < hole->size && clp_block_chunk(other)->tier <= clp_block_chunk(hole)->tier
+               ? idle
+               : id;
 }
 
 clp_node_id clp_holes_take(clp_store *store, const clp_holes *pending, const clp_need *need)
