@@ -82,10 +82,10 @@ static cl_int free_located(clp_pool *pool, free_job *job)
 {
     clp_store *const store = &pool->store;
     const clp_disposal *const how = job->how;
-    clp_node_id *link = clp_index_link(&store->blocks, job->place, false);
-    if (how->owned) {
-        link = clp_block_link(&store->blocks, how->owned);
-    } else if (!*link || how->state || clp_block_state(clp_block(store, *link)) > CLP_BLOCK_LIVE) {
+    clp_node_id *link = how->owned ? clp_block_link(&store->blocks, how->owned)
+                                   : clp_index_link(&store->blocks, job->place, false);
+    if (!how->owned &&
+        (!*link || how->state || clp_block_state(clp_block(store, *link)) > CLP_BLOCK_LIVE)) {
         clp_found found;
         const cl_int status = clp_locate(pool, job->place, how->state, &found);
         if (status != CL_SUCCESS)

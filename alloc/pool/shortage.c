@@ -41,10 +41,9 @@ static bool should_wait(clp_pool *pool, clp_shortage *self)
     clp_order *const order = &pool->order;
     const clp_settings *const settings = &pool->store.settings;
     const clp_request *const request = self->request;
-    const uint64_t single = settings->kinds[request->kind].single_chunk;
     const bool has_owned =
         self->may_wait && order->lanes.owned && !(settings->quirks & CLP_QUIRK_EARLY_DESTRUCTORS);
-    if (request->size > (single ? single : settings->limit) ||
+    if (request->size > settings->kinds[request->kind].max_chunk ||
         (!has_owned &&
          (!order->pending || request->size > settings->limit - clp_snapshot(pool).requested)))
         return false;

@@ -79,12 +79,12 @@ HEAP_CALLS(svm, void *);
 
 static inline bool queued_take(const heap *from, void *slot, uint32_t size)
 {
-    return (*(void **)slot = clp_svm_alloc(from->pool, from->object, size, from->align, NULL));
+    return (*(void **)slot = clp_svm_alloc(from->pool, from->queue, size, from->align, NULL));
 }
 
 static inline bool queued_give(const heap *to, void *slot)
 {
-    return clp_svm_free(to->pool, to->object, *(void **)slot) == CL_SUCCESS;
+    return clp_svm_free(to->pool, to->queue, *(void **)slot) == CL_SUCCESS;
 }
 
 #define queued_locate peer_locate
@@ -301,7 +301,7 @@ bool heap_open(heap *opened, heap_kind kind, size_t align)
     case HEAP_SVM:
         return pool_open(opened, "clpool SVM", &svm_calls);
     case HEAP_QUEUED:
-        opened->object = bench_open_device()->queue;
+        opened->queue = bench_open_device()->queue;
         return pool_open(opened, "clpool SVM, on a queue", &queued_calls);
     case HEAP_SLICES:
         return pool_open(opened, "clpool slices", &slice_calls);
@@ -342,7 +342,7 @@ void heap_close(const heap *opened)
         vmaDestroyVirtualBlock(opened->object);
 #endif
 #ifdef BENCH_HAVE_JEMALLOC
-    if (opened->pool && opened->kind != HEAP_QUEUED)
+    if (opened->pool)
         clp_jemalloc_destroy(opened->object);
 #endif
     if (opened->pool) {

@@ -47,7 +47,8 @@ struct heap {
     size_t align;
     bench_malloc peer;
     clp_pool *pool;
-    void *object; /* the range, virtual block, arena or queue */
+    cl_command_queue queue;
+    void *object; /* the range, virtual block or arena */
     heap_kind kind;
     int flags; /* for mallocx, and good only on the thread that opened the heap */
 };
