@@ -45,7 +45,7 @@ static cl_int transfer(const clp_debug *debug, const clp_watched *block, uint8_t
 {
     assert(debug->growth->held && !clp_brief_locks_held);
     return guard_size(block) ? debug->backend->transfer(debug->backend, block->memory,
-                                                        block->offset + block->size, bytes,
+                                                        block->address + block->size, bytes,
                                                         guard_size(block), write)
                              : CL_SUCCESS;
 }
@@ -73,7 +73,7 @@ static cl_int examine(const clp_debug *debug, const clp_watched *block, char rep
                  "something wrote past the end of a %s of %" PRIu64 " bytes (at offset %" PRIu64
                  " of its chunk): the guard is damaged from byte %" PRIu64,
                  clp_kinds[block->memory->kind].name, block->size,
-                 block->offset - block->memory->address, block->size + first);
+                 block->address - block->memory->address, block->size + first);
     return status;
 }
 
@@ -107,7 +107,7 @@ cl_int clp_debug_issued(clp_debug *debug, const clp_watched *block)
     cl_int status = CL_SUCCESS;
     if (debug->backend) {
         clp_mutex_lock(debug->growth);
-        poison(block->memory, block->offset, block->footprint, false);
+        poison(block->memory, block->address, block->footprint, false);
         status = paint(debug, block);
         clp_mutex_unlock(debug->growth);
     }
@@ -130,7 +130,7 @@ cl_int clp_debug_freed(clp_debug *debug, const clp_watched *block, clp_freed_as 
     if (*report)
         paint(debug, block); /* so that it is reported once */
     if (how == CLP_FREED_IDLE)
-        poison(block->memory, block->offset, block->footprint, true);
+        poison(block->memory, block->address, block->footprint, true);
     clp_mutex_unlock(debug->growth);
     return *report ? clp_fail(CL_INVALID_OPERATION, "%s", report) : CL_SUCCESS;
 }
@@ -141,7 +141,7 @@ void clp_debug_settled(clp_debug *debug, const clp_watched *block)
         return;
     if (!*debug->late_damage)
         examine(debug, block, debug->late_damage);
-    poison(block->memory, block->offset, block->footprint, true);
+    poison(block->memory, block->address, block->footprint, true);
 }
 
 void clp_debug_chunk(const clp_debug *debug, const clp_memory *memory, bool has_come)

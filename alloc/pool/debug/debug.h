@@ -18,7 +18,7 @@ typedef struct clp_watched {
     const clp_memory *memory;
     const void *home; /* these two tell it from every other live block */
     uint64_t address;
-    uint64_t offset, size, footprint, align;
+    uint64_t size, footprint, align;
 } clp_watched;
 
 /* Sets `*result` to NULL if there are neither `guards` nor a `trace`. */

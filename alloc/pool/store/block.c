@@ -67,7 +67,6 @@ clp_watched clp_block_watched(const clp_node *block)
         .memory = &clp_block_chunk(block)->memory,
         .home = clp_block_chunk(block)->home,
         .address = block->offset,
-        .offset = block->offset,
         .size = clp_block_requested(block),
         .footprint = block->size,
         .align = clp_block_alignment(block),
